@@ -1,0 +1,118 @@
+//! `kernelpad check`.
+
+use super::{
+    Outcome,
+    options::{ProjectOptions, TimeoutOption},
+    report,
+};
+use crate::{
+    live::{
+        check::{Checker, Verdict, check_memory},
+        watcher::Watcher,
+    },
+    source::files,
+};
+use serde_json::json;
+use std::{
+    io::IsTerminal,
+    path::{Path, PathBuf},
+    sync::mpsc,
+    time::Duration,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// .cl files, preset files, or built-in presets' names
+    #[arg(required = true, value_name = "TARGET")]
+    targets: Vec<PathBuf>,
+    /// Print one line of JSON for each target and device
+    #[arg(long)]
+    json: bool,
+    /// Build on every device
+    #[arg(long)]
+    all_devices: bool,
+    /// Also run small frames under Oclgrind, to find bad indices, races and divergent barriers
+    #[arg(long)]
+    memory: bool,
+    /// Check again whenever a file changes
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    timeout: TimeoutOption,
+    #[command(flatten)]
+    options: ProjectOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let host = arguments.options.host(&arguments.timeout);
+    let mut checkers = if arguments.all_devices {
+        Checker::for_all_devices(&host).map_err(anyhow::Error::from)?
+    } else {
+        vec![Checker::new(host.clone())]
+    };
+    let (changed, changes) = mpsc::channel();
+    let mut watcher = arguments.watch.then(|| Watcher::new(move |_| _ = changed.send(())));
+    let mut paths: Vec<_> = arguments.targets.iter().map(|target| files::absolute(target)).collect();
+    loop {
+        // Watching begins first, so that a save during the check is not missed.
+        watcher.iter_mut().try_for_each(|watcher| watcher.watch(paths.clone())).map_err(anyhow::Error::msg)?;
+        let mut well = true;
+        for target in &arguments.targets {
+            for verdict in check(arguments, target, &mut checkers, host.timeout)? {
+                well &= verdict.is_ok();
+                paths.extend(verdict.files.iter().cloned());
+                print(arguments, target, &verdict);
+            }
+        }
+        let Some(watcher) = &mut watcher else { return Ok(well) };
+        paths.sort();
+        paths.dedup();
+        watcher.watch(paths.clone()).map_err(anyhow::Error::msg)?;
+        eprintln!("Watching for changes. Ctrl+C ends.");
+        _ = changes.recv();
+        // One save is several events.
+        while changes.recv_timeout(Duration::from_millis(30)).is_ok() {}
+    }
+}
+
+fn check(
+    arguments: &Arguments,
+    target: &Path,
+    checkers: &mut [Checker],
+    timeout: Duration,
+) -> anyhow::Result<Vec<Verdict>> {
+    let project = match arguments.options.project(Some(target)) {
+        Ok(project) => project,
+        Err(finding) => return Ok(vec![Verdict { findings: vec![finding], ..Verdict::default() }]),
+    };
+    let mut verdicts = checkers.iter_mut().map(|checker| checker.check(&project)).collect::<Result<Vec<_>, _>>()?;
+    if let Some(first) = verdicts.first_mut().filter(|first| arguments.memory && first.is_ok()) {
+        let memory = check_memory(&project, timeout)?;
+        first.findings.splice(0..0, memory.findings.into_iter().filter(|finding| finding.is_error()));
+        first.log += &memory.log;
+    }
+    Ok(verdicts)
+}
+
+fn print(arguments: &Arguments, target: &Path, verdict: &Verdict) {
+    if arguments.json {
+        let diagnostics = verdict.findings.iter().map(|finding| {
+            let place = finding.place.as_ref();
+            json!({
+                "file": files::display(place.map_or(target, |place| &place.file)),
+                "line": place.map_or(1, |place| place.line),
+                "column": place.map_or(1, |place| place.column),
+                "severity": finding.severity,
+                "message": finding.message,
+                "hint": finding.hint,
+            })
+        });
+        let (ok, diagnostics) = (verdict.is_ok(), diagnostics.collect::<Vec<_>>());
+        return report::say(
+            json!({ "target": target.to_string_lossy(), "device": verdict.device, "ok": ok, "diagnostics": diagnostics, "log": verdict.log }),
+        );
+    }
+    verdict.findings.iter().for_each(|finding| report::say(report::spell(finding, std::io::stdout().is_terminal())));
+    let device = if verdict.device.is_empty() { String::new() } else { format!(" on {}", verdict.device) };
+    report::say(format_args!("{} {}{device}", target.display(), if verdict.is_ok() { "is fine" } else { "fails" }));
+}

@@ -1,0 +1,73 @@
+//! The command line: one file for each subcommand.
+
+mod check;
+mod export;
+mod options;
+mod presets;
+mod render;
+mod report;
+
+use crate::live::batch::Failure;
+use clap::{CommandFactory, Parser, Subcommand};
+use std::process::ExitCode;
+
+/// An OpenCL kernel playground: edit a kernel and see it live.
+#[derive(Parser)]
+#[command(name = "kernelpad", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run frames with no window, and write pictures, a movie or a memory's numbers
+    Render(render::Arguments),
+    /// Build kernels and read their annotations, without running them
+    Check(check::Arguments),
+    /// List the built-in presets
+    Presets,
+    /// Write a stand-alone host program for a kernel
+    Export(export::Arguments),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Worker { address: String },
+}
+
+/// Whether all was well. Findings have been printed.
+type Outcome = Result<bool, Failure>;
+
+/// The exit status is 0 when all is well, 1 when the user's kernel, preset or data is at fault,
+/// and 2 for a wrong call or no OpenCL.
+pub fn main() -> ExitCode {
+    env_logger::Builder::from_env(env_logger::Env::new().filter_or("KERNELPAD_LOG", "off"))
+        .format_timestamp_millis()
+        .init();
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        None => Ok(true),
+        Some(Command::Render(arguments)) => render::run(&arguments),
+        Some(Command::Check(arguments)) => check::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(&arguments),
+        Some(Command::Presets) => presets::run(),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kernelpad", &mut script);
+            report::say(String::from_utf8_lossy(&script));
+            Ok(true)
+        }
+        Some(Command::Worker { address }) => crate::worker::serve(address).map(|()| true).map_err(Failure::from),
+    };
+    ExitCode::from(match outcome {
+        Ok(well) => u8::from(!well),
+        Err(Failure::Findings(findings)) => {
+            report::complain(&findings);
+            1
+        }
+        Err(Failure::Setup(error)) => {
+            eprintln!("error: {error:#}");
+            2
+        }
+    })
+}

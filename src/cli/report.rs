@@ -1,0 +1,44 @@
+//! Findings and progress, in the terminal.
+
+use crate::{
+    diagnostics::{Diagnostic, Severity},
+    source::files::Files,
+};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::io::{IsTerminal, Write};
+
+/// Prints a line. A reader that has gone away, as `head` does, is no error.
+pub fn say(line: impl std::fmt::Display) {
+    _ = writeln!(std::io::stdout(), "{line}");
+}
+
+/// Prints findings to standard error.
+pub fn complain(findings: &[Diagnostic]) {
+    for finding in findings {
+        _ = writeln!(std::io::stderr(), "{}", spell(finding, std::io::stderr().is_terminal()));
+    }
+}
+
+/// The line that editors jump by, then the source line and the hint.
+pub fn spell(finding: &Diagnostic, colour: bool) -> String {
+    let excerpt = finding.place.as_ref().and_then(|place| {
+        let text = Files::default().text(&place.file).ok()?;
+        let line = text.lines().nth(place.line - 1)?;
+        let start = line.char_indices().nth(place.column - 1).map_or(line.len(), |(at, _)| at);
+        let word = line[start..].char_indices().skip(1).find(|(_, c)| !c.is_alphanumeric() && *c != '_');
+        let mark = AnnotationKind::Primary.span(start..word.map_or(line.len(), |(at, _)| start + at));
+        let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let group = Group::with_level(level).element(Snippet::source(line).line_start(place.line).annotation(mark));
+        Some(if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group]))
+    });
+    let hint = finding.hint.as_ref().map(|hint| format!("  hint: {hint}"));
+    [Some(finding.to_string()), excerpt, hint].into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+/// A bar on standard error, if that is a terminal.
+pub fn progress(steps: u64, what: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(steps).with_style(style).with_message(what).with_finish(indicatif::ProgressFinish::AndClear)
+}

@@ -1,0 +1,137 @@
+//! Compiles text, and asks the driver about the result.
+
+use super::{
+    Engine,
+    api::{Handle, failure},
+    device::Context,
+};
+use crate::{
+    diagnostics::fault::Fault,
+    plan::{
+        job::Binary,
+        reflection::{Access, Argument, Signature, Space},
+    },
+};
+use opencl3::{kernel::*, program::*};
+use serde::{Deserialize, Serialize};
+use std::{ffi::CString, ptr::null_mut};
+
+/// The outcome of one build.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The name of the error, if it failed.
+    pub failure: Option<String>,
+    pub log: String,
+    pub kernels: Vec<Signature>,
+    #[serde(with = "serde_bytes")]
+    pub binary: Vec<u8>,
+}
+
+impl Engine {
+    /// `binary` says whether the program will be run, or only asked about.
+    pub fn compile(&self, text: &str, options: &str, binary: bool) -> Result<Compiled, Fault> {
+        let context = &self.context;
+        let program = context.program(text)?;
+        let built = context.build(&program, options);
+        let log = get_program_build_info(program.raw, context.id.id(), CL_PROGRAM_BUILD_LOG)
+            .map(String::from)
+            .unwrap_or_default();
+        if let Err(Fault::Call { error, .. }) = built {
+            return Ok(Compiled { failure: Some(error), log, ..Compiled::default() });
+        }
+        let names = get_program_info(program.raw, CL_PROGRAM_KERNEL_NAMES).map(String::from).unwrap_or_default();
+        let kernels = names.split(';').filter(|name| !name.is_empty()).map(|name| context.signature(&program, name));
+        let mut compiled = Compiled { log, kernels: kernels.collect::<Result<_, _>>()?, ..Compiled::default() };
+        if binary && !compiled.kernels.is_empty() {
+            let binaries = get_program_info(program.raw, CL_PROGRAM_BINARIES)
+                .map_err(|status| failure("clGetProgramInfo", status))?;
+            compiled.binary = binaries.to_vec_vec_uchar().pop().unwrap_or_default();
+        }
+        Ok(compiled)
+    }
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
+
+impl Context {
+    pub fn program(&self, text: &str) -> Result<Handle, Fault> {
+        // Some drivers crash on an empty source.
+        let text = c_string(&format!("{text}\n"));
+        // SAFETY: one C string, which outlives the call.
+        unsafe {
+            cl_create!(
+                clCreateProgramWithSource(self.context.raw, 1, &text.as_ptr(), std::ptr::null()),
+                clReleaseProgram
+            )
+        }
+    }
+
+    pub fn build(&self, program: &Handle, options: &str) -> Result<(), Fault> {
+        let options = c_string(options);
+        // SAFETY: with no callback the call blocks, so the options outlive it.
+        unsafe { cl!(clBuildProgram(program.raw, 1, &self.id.id(), options.as_ptr(), None, null_mut())) }
+    }
+
+    pub fn load(&self, binary: &Binary) -> Result<Handle, Fault> {
+        let (bytes, length) = (binary.bytes.as_ptr(), binary.bytes.len());
+        // SAFETY: one binary of the given length, which outlives the call.
+        let program = unsafe {
+            cl_create!(
+                clCreateProgramWithBinary(self.context.raw, 1, &self.id.id(), &length, &bytes, null_mut()),
+                clReleaseProgram
+            )
+        }?;
+        self.build(&program, &binary.options).map(|()| program)
+    }
+
+    pub fn kernel(&self, program: &Handle, name: &str) -> Result<Handle, Fault> {
+        let name = c_string(name);
+        // SAFETY: the program is alive, and the name outlives the call.
+        unsafe { cl_create!(clCreateKernel(program.raw, name.as_ptr()), clReleaseKernel) }
+    }
+
+    fn signature(&self, program: &Handle, name: &str) -> Result<Signature, Fault> {
+        let kernel = self.kernel(program, name)?;
+        let group = |what| get_kernel_work_group_info(kernel.raw, self.id.id(), what);
+        let count = get_kernel_info(kernel.raw, CL_KERNEL_NUM_ARGS).map_or(0, u32::from);
+        let required =
+            group(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).ok().and_then(|sides| sides.to_vec_size().try_into().ok());
+        Ok(Signature {
+            name: name.into(),
+            arguments: (0..count).map(|index| argument(&kernel, index)).collect(),
+            required_group: required.filter(|sides: &[usize; 3]| !sides.contains(&0)),
+            max_group: group(CL_KERNEL_WORK_GROUP_SIZE).map_or(1, usize::from),
+            local_memory: group(CL_KERNEL_LOCAL_MEM_SIZE).map_or(0, u64::from),
+            private_memory: group(CL_KERNEL_PRIVATE_MEM_SIZE).map_or(0, u64::from),
+        })
+    }
+}
+
+fn argument(kernel: &Handle, index: u32) -> Argument {
+    let info = |what| get_kernel_arg_info(kernel.raw, index, what);
+    let type_name = info(CL_KERNEL_ARG_TYPE_NAME).map(String::from).unwrap_or_default();
+    let space = match info(CL_KERNEL_ARG_ADDRESS_QUALIFIER).map(u32::from) {
+        Ok(CL_KERNEL_ARG_ADDRESS_GLOBAL) => Space::Global,
+        Ok(CL_KERNEL_ARG_ADDRESS_CONSTANT) => Space::Constant,
+        Ok(CL_KERNEL_ARG_ADDRESS_LOCAL) => Space::Local,
+        _ => Space::Private,
+    };
+    let access = match info(CL_KERNEL_ARG_ACCESS_QUALIFIER).map(u32::from) {
+        _ if type_name.ends_with('*') || space == Space::Private && !type_name.starts_with("image") => None,
+        Ok(CL_KERNEL_ARG_ACCESS_READ_ONLY) => Some(Access::Read),
+        Ok(CL_KERNEL_ARG_ACCESS_WRITE_ONLY) => Some(Access::Write),
+        Ok(CL_KERNEL_ARG_ACCESS_READ_WRITE) => Some(Access::ReadWrite),
+        _ => None,
+    };
+    let constant =
+        info(CL_KERNEL_ARG_TYPE_QUALIFIER).is_ok_and(|bits| u64::from(bits) & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0);
+    Argument {
+        name: info(CL_KERNEL_ARG_NAME).map(String::from).unwrap_or_default(),
+        type_name,
+        space,
+        access,
+        constant,
+    }
+}

@@ -1,0 +1,92 @@
+//! Writes a stand-alone host program for a plan, in C, Rust or Python.
+//!
+//! A language is a folder of templates in `assets/export`. They all see the same [`model::Host`].
+
+mod formula;
+mod model;
+mod presenter;
+
+use crate::{
+    diagnostics::Diagnostic,
+    live::{
+        Project,
+        batch::{Batch, Failure, Host},
+    },
+    source::files,
+};
+use anyhow::Context;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Language {
+    C,
+    Rust,
+    Python,
+}
+
+impl Language {
+    pub const ALL: [Self; 3] = [Self::C, Self::Rust, Self::Python];
+
+    pub fn name(self) -> &'static str {
+        ["C", "Rust", "Python"][self as usize]
+    }
+
+    /// What builds and runs the host, in its folder.
+    pub fn command(self) -> &'static str {
+        ["make && ./host", "cargo run --release", "python3 host.py"][self as usize]
+    }
+}
+
+/// The files of a host, by their paths in its folder.
+pub struct Export(Vec<(PathBuf, Vec<u8>)>);
+
+impl Export {
+    pub fn of(project: &Project, host: &Host, language: Language) -> Result<Self, Failure> {
+        let batch = Batch::open(project, host)?;
+        let (model, mut written) = model::describe(&batch, &files::stem(&project.target), language)?;
+        log::debug!("export model: {}", serde_json::json!(model));
+        let mut templates = minijinja::Environment::new();
+        templates.set_trim_blocks(true);
+        templates.set_lstrip_blocks(true);
+        templates.set_keep_trailing_newline(true);
+        templates.set_undefined_behavior(minijinja::UndefinedBehavior::Strict);
+        let mut render = || {
+            for path in files::list(&files::built_in(&format!("assets/export/{}", language.name().to_lowercase())))? {
+                let text = templates.render_str(&files::Files::default().text(&path)?, &model)?;
+                written.push((files::stem(&path).into(), text.into_bytes()));
+            }
+            anyhow::Ok(())
+        };
+        render()?;
+        Ok(Self(written))
+    }
+
+    /// The files in `folder` that writing would replace with something else.
+    pub fn clashes(&self, folder: &Path) -> Vec<PathBuf> {
+        let differs = |path: &Path, bytes: &[u8]| {
+            path.symlink_metadata().is_ok() && !std::fs::read(path).is_ok_and(|old| old == bytes)
+        };
+        self.0
+            .iter()
+            .map(|(name, bytes)| (folder.join(name), bytes))
+            .filter(|(path, bytes)| differs(path, bytes))
+            .map(|(path, _)| path)
+            .collect()
+    }
+
+    /// Writes nothing where there are clashes, unless told to `overwrite`.
+    pub fn write(&self, folder: &Path, overwrite: bool) -> Result<(), Failure> {
+        let clashes: Vec<_> = self.clashes(folder).iter().map(|path| files::display(path)).collect();
+        if !overwrite && !clashes.is_empty() {
+            let refusal =
+                Diagnostic::error(format!("nothing was written, because this would overwrite {}", clashes.join(", ")));
+            return Err(refusal.hint("Choose another folder, or add --force.").into());
+        }
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        for (name, bytes) in &self.0 {
+            files::write(&folder.join(name), bytes)
+                .with_context(|| format!("cannot write {}", folder.join(name).display()))?;
+        }
+        Ok(())
+    }
+}

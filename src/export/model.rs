@@ -1,0 +1,289 @@
+//! What the templates see: a plan with every size and value worked out.
+//!
+//! The only text from the user in here is C identifiers and `options`, which templates must quote.
+
+use super::{
+    Language,
+    formula::{formula, is_live, literal},
+    presenter,
+};
+use crate::{
+    diagnostics::Diagnostic,
+    live::batch::Batch,
+    plan::{
+        Scope,
+        contents::Contents,
+        expr::Variable,
+        job::{self, Range, Show},
+        memory::Levels,
+        pass::{self, Binding, Sampler},
+        pixels::Format,
+        schedule,
+    },
+};
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+use std::path::PathBuf;
+
+#[derive(Serialize)]
+pub struct Host {
+    /// Letters, digits and underscores only.
+    name: String,
+    /// The canvas, which `input.mouse` counts in.
+    canvas: [usize; 2],
+    /// The picture, and so the window.
+    size: [usize; 2],
+    options: String,
+    memories: Vec<Memory>,
+    passes: Vec<Pass>,
+    /// The id of the memory that is the texture; or else `geometry` says what to draw.
+    texture: Option<String>,
+    geometry: Option<Json>,
+}
+
+#[derive(Serialize)]
+struct Memory {
+    /// An identifier that is no keyword in any language.
+    id: String,
+    comment: String,
+    bytes: usize,
+    image: Option<Json>,
+    /// The file with its starting contents; without one, they are zero.
+    file: Option<String>,
+    /// GL draws it, or a memory that it swaps with.
+    shared: bool,
+}
+
+#[derive(Serialize)]
+struct Pass {
+    name: String,
+    once: bool,
+    repeats: usize,
+    swaps: Vec<[String; 2]>,
+    /// One for all dispatches, or one for each. `local` is null where the driver may choose.
+    ranges: Vec<Json>,
+    arguments: Vec<Argument>,
+}
+
+#[derive(Serialize)]
+struct Argument {
+    name: String,
+    #[serde(flatten)]
+    kind: Kind,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Kind {
+    Value(Json),
+    Pointer(Json),
+    Keys,
+    Memory { id: String },
+    Local { bytes: usize },
+    Sampler(Sampler),
+}
+
+type Written = Vec<(PathBuf, Vec<u8>)>;
+
+fn identifier(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+fn id(name: &str) -> String {
+    format!("mem_{}", identifier(name))
+}
+
+fn image(format: Format, sides: [usize; 3], rank: usize) -> Json {
+    let kind = match format.scalar.limits() {
+        _ if format.normalized => "UNORM_INT",
+        Some((0, _)) => "UNSIGNED_INT",
+        Some(_) => "SIGNED_INT",
+        None if format.scalar.size() == 2 => "HALF_FLOAT",
+        None => "FLOAT",
+    };
+    let bits = if format.scalar.is_float() { String::new() } else { (8 * format.scalar.size()).to_string() };
+    json!({ "order": &"RGBA"[..format.channels], "channel_type": format!("{kind}{bits}"), "sides": sides, "rank": rank })
+}
+
+/// The model, and the files that need no template.
+pub fn describe(batch: &Batch, name: &str, language: Language) -> Result<(Host, Written), Diagnostic> {
+    let (scope, show) = (batch.scope(), batch.show()?);
+    let (plan, source) = (scope.plan, &batch.program.loaded.source);
+    let mut written = Written::new();
+    let mut text = source.text.trim().to_owned() + "\n";
+    let mut host = Host {
+        name: identifier(name),
+        canvas: scope.canvas,
+        size: show.size(),
+        options: source.options.join(" "),
+        memories: Vec::new(),
+        passes: (0..plan.passes.len()).map(|index| describe_pass(batch, index, language)).collect::<Result<_, _>>()?,
+        texture: None,
+        geometry: None,
+    };
+    for (index, memory) in plan.memories.iter().enumerate() {
+        let spec = scope.spec(index)?;
+        let file = (!matches!(memory.contents, Contents::Zero)).then(|| format!("{}.bin", id(&memory.name)));
+        written.extend(file.iter().map(|file| (file.into(), memory.contents.bytes(spec.bytes(), spec.sides[0]))));
+        let comment = format!(
+            "{} elements of {}",
+            spec.count,
+            memory.image.map_or(identifier(&memory.element.name), |image| image.format.name())
+        );
+        let image = memory.image.map(|own| image(own.format, spec.sides, own.rank));
+        host.memories.push(Memory { id: id(&memory.name), comment, bytes: spec.bytes(), image, file, shared: false });
+    }
+    match show {
+        Show::Picture(picture) => text += &host.show_picture(&picture, &scope)?,
+        Show::Geometry(geometry) => host.show_geometry(&geometry, batch),
+    }
+    written.push(("kernel.cl".into(), text.into_bytes()));
+    Ok((host, written))
+}
+
+impl Host {
+    fn share(&mut self, id: &str) {
+        let Some(memory) = self.memories.iter_mut().find(|memory| memory.id == id && !memory.shared) else { return };
+        memory.shared = true;
+        let partners: Vec<_> = self
+            .passes
+            .iter()
+            .flat_map(|pass| &pass.swaps)
+            .filter(|pair| pair.iter().any(|own| own == id))
+            .flatten()
+            .cloned()
+            .collect();
+        partners.iter().for_each(|partner| self.share(partner));
+    }
+
+    /// Returns the kernels to add.
+    fn show_picture(&mut self, picture: &job::Picture, scope: &Scope) -> Result<String, Diagnostic> {
+        let index = scope.plan.memory(&picture.memory).unwrap_or_default();
+        let (memory, from) = (&scope.plan.memories[index], id(&picture.memory));
+        if presenter::is_direct(picture, memory) {
+            self.share(&from);
+            self.texture = Some(from);
+            return Ok(String::new());
+        }
+        let [width, height] = picture.size;
+        let mut add = |name: &str, global: &[usize], memories: &[(&str, &str)]| {
+            let arguments = memories
+                .iter()
+                .map(|(name, id)| Argument { name: name.to_string(), kind: Kind::Memory { id: id.to_string() } })
+                .collect();
+            let ranges = vec![json!({ "global": global, "local": null })];
+            self.passes.push(Pass { name: name.into(), once: false, repeats: 1, swaps: Vec::new(), ranges, arguments });
+        };
+        let mut arguments = vec![("from", &*from), ("to", "texture")];
+        if picture.levels == Levels::Stretch {
+            add("kernelpad_levels", &[64], &[("from", &from), ("found", "levels")]);
+            arguments.push(("found", "levels"));
+            self.memories.push(Memory {
+                id: "levels".into(),
+                comment: "64 pairs of darkest and brightest".into(),
+                bytes: 64 * 8,
+                image: None,
+                file: None,
+                shared: false,
+            });
+        }
+        add("kernelpad_show", &picture.size, &arguments);
+        let image = Some(image(Format::RGBA8, [width, height, 1], 2));
+        self.memories.push(Memory {
+            id: "texture".into(),
+            comment: "what the window shows".into(),
+            bytes: width * height * 4,
+            image,
+            file: None,
+            shared: true,
+        });
+        self.texture = Some("texture".into());
+        Ok(presenter::kernels(
+            picture,
+            memory,
+            (scope.spec(index)?.bytes() / picture.pixels.bytes()).min(width * height),
+        ))
+    }
+
+    fn show_geometry(&mut self, geometry: &job::Geometry, batch: &Batch) {
+        let parts =
+            [Some(&geometry.positions.0), geometry.colors.as_ref().map(|(part, _)| part), geometry.indices.as_ref()];
+        parts.into_iter().flatten().for_each(|part| self.share(&id(&part.memory)));
+        let attribute = |(part, attribute): &(job::Part, _)| json!({ "id": id(&part.memory), "layout": attribute });
+        self.geometry = Some(json!({
+            "primitive": geometry.primitive,
+            "point_size": geometry.point_size.round(),
+            "vertices": geometry.vertices,
+            "positions": attribute(&geometry.positions),
+            "colors": geometry.colors.as_ref().map(attribute),
+            "indices": geometry.indices.as_ref().map(|part| json!({ "id": id(&part.memory), "count": part.length / 4 })),
+            "matrix": batch.camera.matrix(geometry).to_cols_array(),
+        }));
+    }
+}
+
+fn describe_pass(batch: &Batch, index: usize, language: Language) -> Result<Pass, Diagnostic> {
+    let scope = batch.scope();
+    let pass = &scope.plan.passes[index];
+    let shaping = [&pass.global, &pass.local, &pass.repeat].into_iter().flatten();
+    if let Some(moving) =
+        { shaping }.find(|located| located.mentions(&|variable| is_live(variable) && variable != Variable::PassIndex))
+    {
+        return Err(Diagnostic::error(
+            "an exported host has fixed ranges and repeats, and this follows the clock or the mouse",
+        )
+        .at(moving.place.clone()));
+    }
+    let step = schedule::step(&scope, index, &batch.program.code)?;
+    let free = pass.local.is_none()
+        && !pass.grouped
+        && !pass.pad
+        && !pass.mentions(&|variable| matches!(variable, Variable::Local { .. }));
+    let range = |range: &Range| json!({ "global": range.global[..range.dimensions], "local": (!free).then(|| &range.local[..range.dimensions]) });
+    let argument =
+        |((binding, declared), values): ((&Binding, &crate::plan::reflection::Argument), &Vec<job::Argument>)| {
+            let kind = match binding {
+                Binding::Value(value) => Kind::Value(describe_value(value, &scope, language)?),
+                Binding::Pointer(value) => Kind::Pointer(describe_value(value, &scope, language)?),
+                Binding::Keys => Kind::Keys,
+                Binding::Memory(memory, _) => Kind::Memory { id: id(&scope.plan.memories[*memory].name) },
+                Binding::Local { .. } => Kind::Local {
+                    bytes: values
+                        .iter()
+                        .map(|value| if let job::Argument::Local(bytes) = value { *bytes } else { 0 })
+                        .max()
+                        .unwrap_or(0),
+                },
+                Binding::Sampler(sampler) => Kind::Sampler(*sampler),
+            };
+            Ok(Argument { name: identifier(&declared.name), kind })
+        };
+    Ok(Pass {
+        name: pass.name.clone(),
+        once: pass.once,
+        repeats: step.repeats,
+        swaps: step.swaps.iter().map(|pair| [id(&pair[0]), id(&pair[1])]).collect(),
+        ranges: step.ranges.iter().map(range).collect(),
+        arguments: pass
+            .arguments
+            .iter()
+            .zip(&pass.signature.arguments)
+            .zip(&step.arguments)
+            .map(argument)
+            .collect::<Result<_, Diagnostic>>()?,
+    })
+}
+
+/// Each number is a `literal` of its type, or else a formula in doubles that needs converting.
+fn describe_value(value: &pass::Value, scope: &Scope, language: Language) -> Result<Json, Diagnostic> {
+    let ty = &value.ty;
+    let numbers = ty.numbers().zip(ty.headings()).zip(&value.numbers).map(|(((scalar, offset), field), expr)| {
+        let fixed = !expr.mentions(&is_live);
+        let code = if fixed { literal(scope.evaluate(expr)?, scalar, language) } else { formula(expr, scope, language)? };
+        Ok(json!({ "field": field, "type": scalar.name(), "short_type": scalar.code(), "offset": offset, "literal": fixed, "code": code }))
+    });
+    let numbers = numbers.collect::<Result<Vec<_>, Diagnostic>>()?;
+    // A vector of three takes the room of four.
+    let lanes = (!ty.is_struct()).then(|| ty.fields[0].lanes.next_power_of_two());
+    Ok(json!({ "bytes": ty.size, "lanes": lanes, "numbers": numbers }))
+}

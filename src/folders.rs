@@ -1,0 +1,20 @@
+//! Where kernelpad keeps things. `KERNELPAD_HOME` moves them all below one folder.
+
+use directories::ProjectDirs;
+use std::path::{Path, PathBuf};
+
+fn folder(name: &str, usual: fn(&ProjectDirs) -> &Path) -> PathBuf {
+    let moved = std::env::var_os("KERNELPAD_HOME").map(|home| Path::new(&home).join(name));
+    let usual = || ProjectDirs::from("", "", "kernelpad").map(|folders| usual(&folders).into());
+    crate::source::files::absolute(&moved.or_else(usual).unwrap_or_else(|| Path::new(".kernelpad").join(name)))
+}
+
+/// Built programs. Deleting it loses nothing.
+pub fn cache() -> PathBuf {
+    folder("cache", ProjectDirs::cache_dir)
+}
+
+/// Settings, recovery files, lesson progress, and the user's copies of built-in presets.
+pub fn data() -> PathBuf {
+    folder("data", ProjectDirs::data_dir)
+}

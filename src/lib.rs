@@ -1,0 +1,14 @@
+//! kernelpad, an OpenCL kernel playground. `docs/architecture.md` is the map of these modules.
+
+pub mod cli;
+pub mod diagnostics;
+pub mod engine;
+pub mod export;
+pub mod folders;
+pub mod help;
+pub mod live;
+pub mod media;
+pub mod plan;
+pub mod source;
+pub mod trace;
+pub mod worker;

@@ -1,0 +1,269 @@
+//! Runs a project frame by frame, with no window, waiting for each.
+
+use super::{
+    compiler::{Compiler, DEFAULT_TIMEOUT},
+    program::Program,
+    project::Project,
+};
+use crate::{
+    diagnostics::{
+        Diagnostic,
+        fault::{Activity, Fault},
+    },
+    engine::Surface,
+    media::{
+        camera::Camera,
+        input::InputCache,
+        movie::{Destination, Movie},
+        raster,
+    },
+    plan::{
+        Clock, DEFAULT_CANVAS, Scope, Values,
+        job::{Job, Op, Picture, Reading, Report, Shape, Show},
+        memory::Levels,
+        reflection::Device,
+        schedule::{self, Scheduler},
+    },
+    worker::{Client, Launch, Output},
+};
+use image::{DynamicImage, ImageBuffer, Rgba32FImage, RgbaImage};
+use ipc_channel::ipc::IpcSharedMemory;
+use std::{sync::Arc, time::Duration};
+
+/// Why a batch could not go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// The kernel, the preset or their data is at fault.
+    #[error("{}", .0.iter().filter(|finding| finding.is_error()).map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    Findings(Vec<Diagnostic>),
+    /// There is no OpenCL or no such device, or the output cannot be written.
+    #[error("{0:#}")]
+    Setup(#[from] anyhow::Error),
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(finding: Diagnostic) -> Self {
+        Self::Findings(vec![finding])
+    }
+}
+
+/// Where and for how long a batch runs.
+#[derive(Clone)]
+pub struct Host {
+    pub launch: Launch,
+    /// For one build or one frame.
+    pub timeout: Duration,
+    pub output: Output,
+}
+
+impl Host {
+    pub fn on(device: Option<String>) -> Self {
+        Self { launch: Launch::on(device), timeout: DEFAULT_TIMEOUT, output: Output::default() }
+    }
+
+    /// Starts a worker and opens the device in it.
+    pub fn connect(&self) -> Result<(Client, Device), Fault> {
+        let client = Client::spawn(&self.launch, self.output.clone())?;
+        let device = client.open(&self.launch, Vec::new()).inspect_err(|_| client.close())?;
+        Ok((client, device))
+    }
+}
+
+/// Which frames to run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timeline {
+    pub frames: u64,
+    pub fps: f64,
+    pub start: f64,
+}
+
+impl Timeline {
+    pub fn of(frames: u64) -> Self {
+        Self { frames, fps: 60.0, start: 0.0 }
+    }
+
+    pub fn clocks(self) -> impl Iterator<Item = Clock> {
+        (0..self.frames).map(move |frame| Clock {
+            time: self.start + frame as f64 / self.fps,
+            dt: 1.0 / self.fps,
+            frame,
+        })
+    }
+}
+
+pub struct Batch {
+    client: Client,
+    pub device: Device,
+    pub program: Program,
+    /// What the build and the plan had to say. None of it is an error.
+    pub warnings: Vec<Diagnostic>,
+    pub canvas: [usize; 2],
+    pub camera: Camera,
+    timeout: Duration,
+    scheduler: Scheduler,
+    clock: Clock,
+    surface: Option<(Shape, IpcSharedMemory)>,
+}
+
+static NO_VALUES: Values = Values::new();
+
+impl Batch {
+    pub fn open(project: &Project, host: &Host) -> Result<Self, Failure> {
+        let loaded = Arc::new(project.load()?);
+        let (client, device) = host.connect().map_err(anyhow::Error::from)?;
+        let build = Compiler { client: &client, device: &device, timeout: host.timeout }.final_build(&loaded.source);
+        let build = build.map_err(|fault| fault.in_build().at(loaded.source.place(0)))?;
+        let assembly = Program::assemble(&loaded, &build, None, 0, &mut InputCache::default());
+        let findings = [assembly.findings, assembly.unbound].concat();
+        let Some(program) = assembly.program.filter(|_| !findings.iter().any(Diagnostic::is_error)) else {
+            return Err(Failure::Findings(findings));
+        };
+        let canvas = program.plan.canvas.unwrap_or(DEFAULT_CANVAS);
+        let (scheduler, clock, camera) = Default::default();
+        Ok(Self {
+            client,
+            device,
+            program,
+            warnings: findings,
+            canvas,
+            camera,
+            timeout: host.timeout,
+            scheduler,
+            clock,
+            surface: None,
+        })
+    }
+
+    pub fn scope(&self) -> Scope<'_> {
+        Scope::new(&self.program.plan, &self.device, &NO_VALUES, self.canvas).during(self.clock, Default::default())
+    }
+
+    /// Makes the next frame start from fresh memory.
+    pub fn reset(&mut self) {
+        self.scheduler.reset();
+    }
+
+    /// The ops of the frame at `clock`. They must be run.
+    pub fn frame(&mut self, clock: Clock) -> Result<schedule::Frame, Diagnostic> {
+        self.clock = clock;
+        let scope =
+            Scope::new(&self.program.plan, &self.device, &NO_VALUES, self.canvas).during(clock, Default::default());
+        self.scheduler.frame(&scope, &self.program.code)
+    }
+
+    pub fn step(&mut self, clock: Clock) -> Result<(), Diagnostic> {
+        let ops = self.frame(clock)?.into_ops();
+        self.run(Job { ops, ..Job::default() }).map(drop)
+    }
+
+    pub fn run(&self, job: Job) -> Result<Report, Diagnostic> {
+        let activities: Vec<Activity> = job.ops.iter().map(Activity::from).collect();
+        self.client.run(job, self.timeout).map_err(|fault| {
+            let activity = activities.get(self.client.worker().progress()).cloned().unwrap_or_default();
+            fault.in_frame(&activity, self.clock.frame, &self.program.plan)
+        })
+    }
+
+    /// All the bytes of a memory.
+    pub fn read(&self, memory: &str) -> Result<Vec<u8>, Diagnostic> {
+        let job = Job { ops: vec![Op::Read { memory: memory.into(), elements: 0..usize::MAX }], ..Job::default() };
+        Ok(if let Some(Reading::Bytes(bytes)) = self.run(job)?.readings.pop() { bytes } else { Vec::new() })
+    }
+
+    /// What the canvas shows. A table's numbers come out as pixels.
+    pub fn show(&self) -> Result<Show, Diagnostic> {
+        let (scope, plan) = (self.scope(), &self.program.plan);
+        let table = || plan.display.as_ref().map_or(Ok(None), |display| schedule::picture(&scope, display.memory));
+        schedule::show(&scope)?
+            .map_or_else(|| Ok::<_, Diagnostic>(table()?.map(Show::Picture)), |show| Ok(Some(show)))?
+            .ok_or_else(|| {
+                Diagnostic::error("the kernels write nothing that makes a picture")
+                    .at(self.program.loaded.source.place(0))
+                    .hint("Write to an image or a buffer of numbers, or save a buffer with --dump NAME=FILE.npy.")
+            })
+    }
+
+    /// The present picture.
+    pub fn picture(&mut self) -> Result<RgbaImage, Diagnostic> {
+        let show = self.show()?;
+        let shape = show.shape();
+        let memory = match self.surface.take().filter(|(attached, _)| *attached == shape) {
+            Some((_, memory)) => memory,
+            None => {
+                let memory = IpcSharedMemory::from_byte(0, shape.bytes());
+                let attached = self.client.attach(shape, vec![Surface::Host(memory.clone())]);
+                attached.map_err(|fault| fault.in_frame(&Activity::Other, self.clock.frame, &self.program.plan))?;
+                memory
+            }
+        };
+        self.run(Job { ops: vec![Op::Show(show.clone())], ..Job::default() })?;
+        let (_, bytes) = self.surface.insert((shape, memory));
+        if let Show::Geometry(geometry) = &show {
+            return Ok(raster::draw(geometry, bytes, &self.camera));
+        }
+        let [width, height] = show.size();
+        let mut picture = ImageBuffer::from_raw(width as u32, height as u32, bytes.to_vec()).unwrap_or_default();
+        if !show.has_alpha() {
+            picture.pixels_mut().for_each(|pixel: &mut image::Rgba<u8>| pixel[3] = 255);
+        }
+        Ok(picture)
+    }
+
+    /// The present picture with its levels applied, and nothing clamped, rounded or encoded.
+    fn precise_picture(&mut self) -> Result<Rgba32FImage, Diagnostic> {
+        let Show::Picture(Picture { memory, size, pixels, channels, levels: Levels::Fixed([black, white]), .. }) =
+            self.show()?
+        else {
+            return Ok(DynamicImage::from(self.picture()?).into_rgba32f());
+        };
+        let mut picture = Rgba32FImage::new(size[0] as u32, size[1] as u32);
+        for (to, from) in picture.pixels_mut().zip(self.read(&memory)?.chunks_exact(pixels.bytes())) {
+            let level = |position: usize| {
+                (pixels.scalar.read(&from[position * pixels.scalar.size()..]).real() as f32 - black) / (white - black)
+            };
+            to.0 = std::array::from_fn(|channel| channels[channel].map_or(if channel == 3 { 1.0 } else { 0.0 }, level));
+        }
+        Ok(picture)
+    }
+
+    /// Runs `timeline` into a movie, which the caller finishes. `progress` is called after each
+    /// frame, and stops the run by returning false.
+    pub fn record(
+        &mut self,
+        timeline: Timeline,
+        to: Option<&Destination>,
+        mut progress: impl FnMut() -> bool,
+    ) -> Result<Option<Movie>, Diagnostic> {
+        let movie = to.map(|destination| Movie::start(destination.clone(), timeline.fps));
+        let run = || {
+            for clock in timeline.clocks() {
+                self.step(clock)?;
+                if let Some((to, movie)) =
+                    to.zip(movie.as_ref()).filter(|(to, _)| to.takes_all() || clock.frame + 1 == timeline.frames)
+                {
+                    let picture = if to.is_precise() { self.precise_picture()?.into() } else { self.picture()?.into() };
+                    if !movie.push(picture) {
+                        break;
+                    }
+                }
+                if !progress() {
+                    return Err(Diagnostic::error("the recording was cancelled"));
+                }
+            }
+            Ok(())
+        };
+        match { run }() {
+            Ok(()) => Ok(movie),
+            Err(finding) => {
+                movie.into_iter().for_each(Movie::abandon);
+                Err(finding)
+            }
+        }
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.client.close();
+    }
+}

@@ -1,0 +1,325 @@
+//! Gets the newest source built the soonest way: from the cache, as a draft, and as the final.
+//!
+//! Results are filed by what they are a build of, so a late one can never replace a newer one.
+
+use super::{
+    cache,
+    compiler::{Build, Compiler, DEFAULT_TIMEOUT, Focus, Order, Variant},
+};
+use crate::{
+    diagnostics::fault::Fault,
+    plan::reflection::Device,
+    source::{Source, rewrite::Lifted},
+    worker::{Client, Launch, Output},
+};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+/// Where builds and frames share few cores, the final waits for this long a pause in the edits.
+const PAUSE: Duration = Duration::from_millis(250);
+/// Elsewhere it only waits out a number that is being dragged.
+const SHORT_PAUSE: Duration = Duration::from_millis(60);
+/// A build that nobody wants any more is ended at this age, if its compiler is needed.
+const STALE: Duration = Duration::from_secs(1);
+/// For this long a draft has the cores to itself.
+const RIGHT_OF_WAY: Duration = Duration::from_millis(600);
+
+/// The best that there is for the newest source.
+#[derive(Clone)]
+pub enum Outcome {
+    Draft(Arc<Build>, Arc<Lifted>),
+    Final(Arc<Build>),
+    /// The compiler crashed or gave no answer.
+    Fault(Fault),
+}
+
+/// A compiler's report, which its thread sends back.
+pub struct Finished {
+    id: u64,
+    /// `None` if the process is gone.
+    station: Option<Station>,
+    result: Result<Option<Arc<Build>>, Fault>,
+}
+
+/// A compiler's process.
+struct Station {
+    client: Client,
+    device: Option<Device>,
+    warm: bool,
+}
+
+struct Busy {
+    id: u64,
+    /// `None` for a warm-up.
+    key: Option<u64>,
+    since: Instant,
+    interrupt: Box<dyn Fn() + Send>,
+}
+
+/// An order, and its result once there is one.
+struct Ticket {
+    order: Order,
+    result: Option<Result<Arc<Build>, Fault>>,
+}
+
+struct Wanted {
+    since: Instant,
+    last: Ticket,
+    /// The quick draft, then on a GPU the optimised one that number edits are best served by.
+    drafts: Vec<Ticket>,
+    /// A final of the same program, whose log is of another text.
+    provisional: Option<Arc<Build>>,
+    /// The rank of the last outcome handed out.
+    delivered: u8,
+}
+
+pub struct Builder {
+    launch: Launch,
+    idle: Vec<Station>,
+    busy: Vec<Busy>,
+    wanted: Option<Wanted>,
+    /// Builds and frames fight for the same few cores.
+    cramped: bool,
+    /// A warm-up has failed, so no more spares are started.
+    hopeless: bool,
+    report: Arc<dyn Fn(Finished) + Send + Sync>,
+}
+
+impl Ticket {
+    fn new(source: &Arc<Source>, variant: Variant, device: &Device) -> Self {
+        Self { order: Order::new(source, variant, device), result: None }
+    }
+
+    fn built(&self) -> Option<&Arc<Build>> {
+        self.result.as_ref()?.as_ref().ok().filter(|build| build.failure.is_none())
+    }
+}
+
+impl Wanted {
+    fn file(&mut self, key: u64, result: Result<Arc<Build>, Fault>) {
+        match result {
+            Ok(build) if key == self.last.order.key && !build.describes(&self.last.order.source) => {
+                self.provisional = Some(build).filter(|build| build.failure.is_none());
+            }
+            result => {
+                if let Some(ticket) =
+                    self.drafts.iter_mut().chain([&mut self.last]).find(|ticket| ticket.order.key == key)
+                {
+                    ticket.result = Some(result);
+                }
+            }
+        }
+    }
+
+    fn best(&self) -> Option<(u8, Outcome)> {
+        let draft = self.drafts.iter().rev().find_map(|ticket| match &ticket.order.variant {
+            Variant::Draft { lifted, .. } => Some((1, Outcome::Draft(ticket.built()?.clone(), lifted.clone()))),
+            Variant::Final(_) => None,
+        });
+        let last = self.last.result.clone().map(|result| (3, result.map_or_else(Outcome::Fault, Outcome::Final)));
+        last.or(self.provisional.clone().map(|build| (2, Outcome::Final(build)))).or(draft)
+    }
+}
+
+impl Builder {
+    pub fn new(launch: Launch, report: impl Fn(Finished) + Send + Sync + 'static) -> Self {
+        let mut builder = Self {
+            launch,
+            idle: Vec::new(),
+            busy: Vec::new(),
+            wanted: None,
+            cramped: true,
+            hopeless: false,
+            report: Arc::new(report),
+        };
+        // Its driver starts while the window does.
+        if let Ok(station) = builder.spawn() {
+            builder.dispatch(station, None, false);
+        }
+        builder
+    }
+
+    /// Moves to another device.
+    pub fn relaunch(&mut self, launch: Launch) {
+        self.busy.drain(..).for_each(|busy| (busy.interrupt)());
+        (self.launch, self.idle, self.wanted, self.hopeless) = (launch, Vec::new(), None, false);
+    }
+
+    pub fn request(&mut self, source: &Arc<Source>, focus: Option<Focus>, device: &Device) {
+        self.cramped = !device.gpu && std::thread::available_parallelism().is_ok_and(|cores| cores.get() <= 4);
+        let lifted = Arc::new(Lifted::of(source, device.has("cl_khr_fp64")));
+        // A draft may round otherwise, and looking at printf must not change a simulation.
+        let drafts = [false, true].into_iter().filter(|&optimised| focus.is_none() && (device.gpu || !optimised));
+        let mut wanted = Wanted {
+            since: Instant::now(),
+            last: Ticket::new(source, Variant::Final(focus), device),
+            drafts: drafts
+                .map(|optimised| Ticket::new(source, Variant::Draft { lifted: lifted.clone(), optimised }, device))
+                .collect(),
+            provisional: None,
+            delivered: 0,
+        };
+        let keys: Vec<_> = wanted.drafts.iter().chain([&wanted.last]).map(|ticket| ticket.order.key).collect();
+        // Failures are not cached, and still hold while the text stands.
+        for ticket in self.wanted.take().into_iter().flat_map(|old| old.drafts.into_iter().chain([old.last])) {
+            if let Some(Ok(build)) = ticket.result {
+                wanted.file(ticket.order.key, Ok(build));
+            }
+        }
+        keys.into_iter().filter_map(cache::get).for_each(|build| wanted.file(build.binary.key, Ok(build)));
+        self.wanted = Some(wanted);
+    }
+
+    /// Goes straight to the final, because a draft has failed to run.
+    pub fn distrust_drafts(&mut self) {
+        self.wanted.iter_mut().for_each(|wanted| wanted.drafts.clear());
+    }
+
+    pub fn cancel(&mut self) {
+        self.wanted = None;
+    }
+
+    pub fn finished(&mut self, Finished { id, station, result }: Finished) {
+        let Some(busy) = self.busy.iter().position(|busy| busy.id == id).map(|at| self.busy.remove(at)) else { return };
+        self.idle.extend(station);
+        match (busy.key, result.transpose(), &mut self.wanted) {
+            (Some(key), Some(result), Some(wanted)) => wanted.file(key, result),
+            (None, Some(Err(_)), _) => self.hopeless = true,
+            _ => {}
+        }
+    }
+
+    /// Starts what is due, and returns an outcome that is better than the last one returned.
+    pub fn poll(&mut self) -> Option<Outcome> {
+        let wanted = self.wanted.as_ref()?;
+        let quick = wanted.drafts.first();
+        let mut due = Vec::new();
+        if wanted.last.result.is_some() {
+            due.extend(wanted.drafts.last().filter(|draft| draft.result.is_none() && wanted.last.built().is_some()));
+        } else if wanted.best().is_some() {
+            due.extend((wanted.since.elapsed() >= self.pause()).then_some(&wanted.last));
+        } else {
+            due.extend(quick.filter(|quick| quick.result.is_none()));
+            due.extend((due.is_empty() || !self.cramped).then_some(&wanted.last));
+        }
+        let due: Vec<_> = due.into_iter().map(|ticket| ticket.order.clone()).collect();
+        let settled = due.is_empty() && wanted.last.result.is_some();
+        due.into_iter().for_each(|order| self.start(order));
+        if settled || !self.cramped {
+            self.keep_spares();
+        }
+        let wanted = self.wanted.as_mut()?;
+        let (rank, outcome) = wanted.best().filter(|(rank, _)| *rank > wanted.delivered)?;
+        wanted.delivered = rank;
+        Some(outcome)
+    }
+
+    fn pause(&self) -> Duration {
+        if self.cramped { PAUSE } else { SHORT_PAUSE }
+    }
+
+    fn stations(&self) -> usize {
+        if self.cramped { 2 } else { 3 }
+    }
+
+    /// For how long the final has been awaited.
+    pub fn building(&self) -> Option<Duration> {
+        self.wanted.as_ref().filter(|wanted| wanted.last.result.is_none()).map(|wanted| wanted.since.elapsed())
+    }
+
+    /// Whether no build is running or awaited.
+    pub fn is_idle(&self) -> bool {
+        self.busy.is_empty() && self.building().is_none()
+    }
+
+    /// Whether frames should leave the cores to a draft.
+    pub fn has_right_of_way(&self) -> bool {
+        let drafting = |wanted: &Wanted| {
+            wanted.delivered == 0 && wanted.drafts.first().is_some_and(|quick| quick.result.is_none())
+        };
+        self.cramped
+            && self.wanted.as_ref().is_some_and(|wanted| drafting(wanted) && wanted.since.elapsed() < RIGHT_OF_WAY)
+    }
+
+    fn start(&mut self, order: Order) {
+        if self.busy.iter().any(|busy| busy.key == Some(order.key)) {
+            return;
+        }
+        // One that was killed while it waited must not count against this source.
+        self.idle.retain(|station| {
+            station.client.wait(Duration::ZERO).is_err_and(|fault| matches!(fault, Fault::Timeout(_)))
+        });
+        let Some(wanted) = &self.wanted else { return };
+        let is_wanted = |key| wanted.drafts.iter().chain([&wanted.last]).any(|ticket| Some(ticket.order.key) == key);
+        // One that is only opening its device or warming up will be free sooner than a new one.
+        let soon = self.busy.iter().any(|busy| busy.key.is_none() && busy.since.elapsed() < 5 * STALE);
+        if self.idle.is_empty() && (soon || self.busy.len() >= self.stations()) {
+            let stale = self.busy.iter().position(|busy| !is_wanted(busy.key) && busy.since.elapsed() > STALE);
+            let Some(stale) = stale.filter(|_| !soon) else { return };
+            (self.busy.remove(stale).interrupt)();
+        }
+        self.idle.sort_by_key(|station| station.warm);
+        match self.idle.pop().map_or_else(|| self.spawn(), Ok) {
+            Ok(station) => self.dispatch(station, Some(order), true),
+            Err(fault) => self.wanted.iter_mut().for_each(|wanted| wanted.file(order.key, Err(fault.clone()))),
+        }
+    }
+
+    /// Keeps enough warm compilers, and ends builds that have long been of no use.
+    fn keep_spares(&mut self) {
+        if let Some(wanted) = self.wanted.as_ref().filter(|wanted| wanted.last.result.is_some()) {
+            let useless = |busy: &mut Busy| {
+                busy.key.is_some_and(|key| wanted.drafts.iter().all(|d| d.order.key != key))
+                    && busy.since.elapsed() > 5 * STALE
+            };
+            self.busy.extract_if(.., useless).for_each(|busy| (busy.interrupt)());
+        }
+        if self.hopeless || self.cramped && !self.busy.is_empty() {
+            return;
+        }
+        let cold = self.idle.iter().position(|station| !station.warm).map(|at| self.idle.remove(at));
+        if let Some(station) =
+            cold.or_else(|| (self.idle.len() + self.busy.len() < self.stations()).then(|| self.spawn().ok())?)
+        {
+            self.dispatch(station, None, true);
+        }
+    }
+
+    fn spawn(&self) -> Result<Station, Fault> {
+        Ok(Station { client: Client::spawn(&self.launch, Output::default())?, device: None, warm: false })
+    }
+
+    /// Has `station` open its device on a thread, and with `compile` build `order` or warm up.
+    fn dispatch(&mut self, mut station: Station, order: Option<Order>, compile: bool) {
+        let since = Instant::now();
+        let id = crate::source::key((since, self.busy.len()));
+        let key = order.as_ref().map(|order| order.key);
+        self.busy.push(Busy { id, key, since, interrupt: Box::new(station.client.interrupter()) });
+        let (launch, report) = (self.launch.clone(), self.report.clone());
+        std::thread::spawn(move || {
+            let result = station.work(&launch, order.as_ref(), compile);
+            report(Finished { id, station: result.is_ok().then_some(station), result });
+        });
+    }
+}
+
+impl Station {
+    fn work(&mut self, launch: &Launch, order: Option<&Order>, compile: bool) -> Result<Option<Arc<Build>>, Fault> {
+        let device = self.device.take().map_or_else(|| self.client.open(launch, Vec::new()), Ok)?;
+        let compiler = Compiler { client: &self.client, device: self.device.insert(device), timeout: DEFAULT_TIMEOUT };
+        self.warm |= compile;
+        match order {
+            Some(order) => compiler.build(order).map(Some),
+            None if compile => compiler.warm_up().map(|()| None),
+            None => Ok(None),
+        }
+    }
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        self.busy.iter().for_each(|busy| (busy.interrupt)());
+    }
+}

@@ -1,0 +1,106 @@
+//! Builds seen before, in memory and on disk. Both are bounded.
+
+use super::compiler::Build;
+use crate::{folders, source::key};
+use parking_lot::Mutex;
+use std::{
+    collections::VecDeque,
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    sync::{Arc, LazyLock},
+    time::SystemTime,
+};
+
+const MEMORY_BYTES: usize = 16 << 20;
+/// For kernelpad's own programs, and again for PoCL's.
+const DISK_BYTES: u64 = 256 << 20;
+/// On average, the disk is trimmed once in this many stores.
+const STORES_PER_TRIM: u64 = 32;
+
+/// The most recently used last.
+static RECENT: LazyLock<Mutex<VecDeque<Arc<Build>>>> = LazyLock::new(Mutex::default);
+
+fn path(key: u64) -> PathBuf {
+    folders::cache().join(format!("programs/{key:016x}"))
+}
+
+pub fn get(wanted: u64) -> Option<Arc<Build>> {
+    let recent = RECENT.lock().iter().find(|build| build.binary.key == wanted).cloned();
+    let build = recent.or_else(|| {
+        let bytes = fs::read(path(wanted)).ok()?;
+        // A driver may crash on a damaged binary, so each file begins with its hash.
+        let (_, body) = bytes.split_first_chunk().filter(|(hash, body)| u64::from_le_bytes(**hash) == key(body))?;
+        _ = fs::File::options().write(true).open(path(wanted)).and_then(|file| file.set_modified(SystemTime::now()));
+        postcard::from_bytes(body).ok().map(Arc::new)
+    })?;
+    remember(&build);
+    Some(build)
+}
+
+fn remember(build: &Arc<Build>) {
+    let mut recent = RECENT.lock();
+    recent.retain(|other| other.binary.key != build.binary.key);
+    recent.push_back(build.clone());
+    while recent.iter().map(|build| build.binary.bytes.len() + build.log.len() + 4096).sum::<usize>() > MEMORY_BYTES {
+        recent.pop_front();
+    }
+}
+
+pub fn put(build: &Arc<Build>) {
+    remember(build);
+    let store = || {
+        let (body, folder) = (postcard::to_stdvec(&**build)?, folders::cache().join("programs"));
+        fs::create_dir_all(&folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+        file.write_all(&[&key(&body[..]).to_le_bytes(), &body[..]].concat())?;
+        file.persist(path(build.binary.key))?;
+        anyhow::Ok(())
+    };
+    if let Err(error) = store() {
+        log::debug!("a build is not cached on disk: {error}");
+    }
+    if build.binary.key.is_multiple_of(STORES_PER_TRIM) {
+        trim(&folders::cache().join("programs"), 1, DISK_BYTES);
+        trim(&folders::cache().join("pocl"), 2, DISK_BYTES);
+    }
+}
+
+/// Removes the oldest entries `depth` levels below `folder` until the rest fit in `limit`.
+fn trim(folder: &Path, depth: usize, limit: u64) {
+    let walk =
+        |root: &Path, least, most| walkdir::WalkDir::new(root).min_depth(least).max_depth(most).into_iter().flatten();
+    let size = |root: &Path| {
+        walk(root, 0, usize::MAX).filter_map(|entry| entry.metadata().ok()).map(|about| about.len()).sum::<u64>()
+    };
+    // Files above that level are a compiler's leftovers.
+    let entries = walk(folder, 1, depth).filter(|entry| entry.depth() == depth || entry.file_type().is_file());
+    let mut entries: Vec<_> =
+        entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.into_path()))).collect();
+    entries.sort_unstable();
+    let mut kept = 0;
+    for (_, path) in entries.iter().rev() {
+        kept += size(path);
+        if kept > limit {
+            _ = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_keeps_the_newest_that_fit() -> std::io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        for age in 0..5 {
+            let mut file = fs::File::create(folder.path().join(age.to_string()))?;
+            file.write_all(&[0; 100])?;
+            file.set_modified(SystemTime::now() - std::time::Duration::from_secs(age * 60))?;
+        }
+        trim(folder.path(), 1, 250);
+        assert_eq!(crate::source::files::list(folder.path())?, ["0", "1"].map(|name| folder.path().join(name)));
+        Ok(())
+    }
+}

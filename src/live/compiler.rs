@@ -1,0 +1,173 @@
+//! Builds one variant of a source in a worker, with all the reflection that a plan needs.
+
+use super::{cache, draft};
+use crate::{
+    diagnostics::{fault::Fault, log as driver_log},
+    engine::Compiled,
+    plan::{
+        job::Binary,
+        probe::Probe,
+        reflection::{Device, Layouts, Reflection, Signature},
+    },
+    source::{
+        Source, key,
+        rewrite::{LITERALS, Lifted, focus_printf},
+    },
+    worker::Client,
+};
+use serde::{Deserialize, Serialize};
+use std::{sync::Arc, time::Duration};
+
+/// How long one build or one frame may take, unless `--timeout` says otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Build {
+    pub binary: Arc<Binary>,
+    /// The name of the error, if it failed.
+    pub failure: Option<String>,
+    pub log: String,
+    pub reflection: Reflection,
+    /// The hash of the text that the log's lines refer to.
+    text_key: u64,
+}
+
+/// The one work-item that may print: a pixel, and the width of its picture.
+pub type Focus = ([usize; 2], usize);
+
+#[derive(Clone, Debug)]
+pub enum Variant {
+    /// The user's text. With a focus, only that work-item's `printf` prints.
+    Final(Option<Focus>),
+    /// Float literals come from a buffer. Unless `optimised`, it is built as fast as can be.
+    Draft { lifted: Arc<Lifted>, optimised: bool },
+}
+
+/// One thing to build.
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub source: Arc<Source>,
+    pub variant: Variant,
+    /// The same for all orders that give the same program.
+    pub key: u64,
+}
+
+impl Order {
+    pub fn new(source: &Arc<Source>, variant: Variant, device: &Device) -> Self {
+        let code = match &variant {
+            Variant::Final(focus) => key((source.code_key(), focus)),
+            Variant::Draft { lifted, optimised } => key((lifted.key, optimised, LITERALS)),
+        };
+        Self { source: source.clone(), variant, key: cache_key(device, code) }
+    }
+}
+
+fn cache_key(device: &Device, code: u64) -> u64 {
+    key((env!("CARGO_PKG_VERSION"), device.identity(), code))
+}
+
+impl Build {
+    /// Whether the log's findings stand on the right lines of `source`. A comment can move them.
+    pub fn describes(&self, source: &Source) -> bool {
+        self.failure.is_none() && driver_log::parse(&self.log).is_empty() || self.text_key == key(&source.text)
+    }
+}
+
+/// A worker with an open device, and how long it may take.
+pub struct Compiler<'a> {
+    pub client: &'a Client,
+    pub device: &'a Device,
+    pub timeout: Duration,
+}
+
+impl Compiler<'_> {
+    /// The final build of `source`, from the cache if it is there.
+    pub fn final_build(&self, source: &Arc<Source>) -> Result<Arc<Build>, Fault> {
+        let order = Order::new(source, Variant::Final(None), self.device);
+        cache::get(order.key).filter(|build| build.describes(source)).map_or_else(|| self.build(&order), Ok)
+    }
+
+    pub fn build(&self, order: &Order) -> Result<Arc<Build>, Fault> {
+        let source = &*order.source;
+        let mut options = options(source);
+        let mut compiled = match &order.variant {
+            Variant::Final(None) => self.client.compile(source.text.clone(), &options, true, self.timeout)?,
+            Variant::Final(Some((pixel, width))) => {
+                self.client.compile(focus_printf(source, *pixel, *width), &options, true, self.timeout)?
+            }
+            Variant::Draft { lifted, optimised } => {
+                if !optimised {
+                    options += " -cl-opt-disable";
+                }
+                self.hastily(source, &lifted.text(source), &options, true)?
+            }
+        };
+        if matches!(order.variant, Variant::Draft { .. }) {
+            let takes_literals =
+                |kernel: &mut Signature| kernel.arguments.pop().is_some_and(|last| last.name == LITERALS);
+            if !compiled.kernels.iter_mut().all(takes_literals) {
+                compiled.failure = Some("a kernel that a macro writes".into());
+            }
+            if let Some(failure) = &compiled.failure {
+                log::debug!("a draft is dropped: {failure}\n{}", compiled.log);
+            }
+        }
+        let Compiled { failure, log, kernels, binary } = compiled;
+        let layouts = if failure.is_none() { self.layouts(source, &kernels)? } else { by_text(source) };
+        let binary = Arc::new(Binary { key: order.key, options, bytes: binary });
+        let build = Arc::new(Build {
+            binary,
+            failure,
+            log,
+            reflection: Reflection { kernels, layouts },
+            text_key: key(&source.text),
+        });
+        if build.failure.is_none() {
+            cache::put(&build);
+        }
+        Ok(build)
+    }
+
+    /// Compiles `text`, a variant of `source`, with any shortcut that the driver allows.
+    fn hastily(&self, source: &Source, text: &str, options: &str, binary: bool) -> Result<Compiled, Fault> {
+        let (header, more) = draft::slim_header(self.device, source).unwrap_or_default();
+        self.client.compile(header + text, &format!("{options}{more}"), binary, self.timeout)
+    }
+
+    fn layouts(&self, source: &Source, kernels: &[Signature]) -> Result<Layouts, Fault> {
+        let Some(probe) = Probe::of(source, kernels) else { return Ok(by_text(source)) };
+        let key = cache_key(self.device, probe.key());
+        if let Some(known) = cache::get(key) {
+            return Ok(known.reflection.layouts.clone());
+        }
+        let (text, options) = (probe.text(), options(source));
+        let mut compiled = self.hastily(source, &text, &format!("{options} -cl-opt-disable"), false)?;
+        if compiled.failure.is_some() {
+            compiled = self.client.compile(text, &options, false, self.timeout)?;
+        }
+        if let Some(failure) = compiled.failure {
+            log::warn!("the layout probe failed with {failure}\n{}", compiled.log);
+            return Ok(by_text(source));
+        }
+        let reflection = Reflection { kernels: Vec::new(), layouts: probe.read(&compiled.kernels) };
+        let answer =
+            Arc::new(Build { binary: Arc::new(Binary { key, ..Binary::default() }), reflection, ..Build::default() });
+        cache::put(&answer);
+        Ok(answer.reflection.layouts.clone())
+    }
+
+    /// Builds something new to the driver, so that the first real build finds it warm.
+    pub fn warm_up(&self) -> Result<(), Fault> {
+        let salt = key(std::time::SystemTime::now());
+        let text = format!("kernel void warm_{salt}(global float *out) {{ *out += 1; }}");
+        self.hastily(&Source::default(), &text, "-cl-opt-disable", true).map(drop)
+    }
+}
+
+fn options(source: &Source) -> String {
+    source.options.iter().fold("-cl-kernel-arg-info".into(), |all, option| format!("{all} {option}"))
+}
+
+fn by_text(source: &Source) -> Layouts {
+    Layouts { live: source.outline.arms_by_text(), ..Layouts::default() }
+}

@@ -1,0 +1,56 @@
+//! A source, its build and its plan: all that a frame needs.
+
+use super::{compiler::Build, project::Loaded};
+use crate::{
+    diagnostics::{self, Diagnostic},
+    plan::{Plan, Planned, contents::Inputs, schedule::Code},
+    source::rewrite::Lifted,
+};
+use std::sync::Arc;
+
+#[derive(Debug)]
+pub struct Program {
+    pub loaded: Arc<Loaded>,
+    pub plan: Plan,
+    pub code: Code,
+    /// Counts the readings of the project's files.
+    pub revision: u64,
+}
+
+/// What came of putting a program together.
+pub struct Assembly {
+    /// `None` where a finding forbids running it.
+    pub program: Option<Program>,
+    pub findings: Vec<Diagnostic>,
+    /// Arguments that nothing can be passed to.
+    pub unbound: Vec<Diagnostic>,
+}
+
+impl Program {
+    /// `lifted` is given for a draft's build.
+    pub fn assemble(
+        loaded: &Arc<Loaded>,
+        build: &Build,
+        lifted: Option<&Lifted>,
+        revision: u64,
+        inputs: &mut dyn Inputs,
+    ) -> Assembly {
+        let source = &loaded.source;
+        let log = if lifted.is_none() && build.describes(source) { &build.log } else { "" };
+        let mut findings = diagnostics::of_build(source, &build.reflection.layouts.live, log, build.failure.as_deref());
+        if findings.iter().any(Diagnostic::is_error) {
+            return Assembly { program: None, findings, unbound: Vec::new() };
+        }
+        let planned = Planned::of(source, &build.reflection, &loaded.preset.settings, inputs);
+        let can_run = planned.can_run();
+        findings.extend(planned.findings.into_iter().chain(planned.ignored));
+        findings.sort_by_key(|finding| finding.severity);
+        let code = Code {
+            binary: build.binary.clone(),
+            literals: lifted.map(|lifted| lifted.literals.clone()),
+            draft: lifted.is_some(),
+        };
+        let program = can_run.then(|| Self { loaded: loaded.clone(), plan: planned.plan, code, revision });
+        Assembly { program, findings, unbound: planned.unbound }
+    }
+}

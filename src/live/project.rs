@@ -1,0 +1,101 @@
+//! What the user has opened: a kernel or a preset, with overrides and unsaved text.
+
+use crate::{
+    diagnostics::Diagnostic,
+    plan::preset::{Preset, Settings},
+    source::{
+        Source, SourceFile,
+        files::{self, Files},
+        text::closest,
+    },
+};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+/// The preset that opens when nothing else is asked for.
+pub const DEFAULT_PRESET: &str = "aurora";
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// A kernel file, or a preset file.
+    pub target: PathBuf,
+    /// From the command line and the window. They win over the preset's.
+    pub settings: Settings,
+    pub files: Files,
+}
+
+/// A project as its files were at one moment.
+#[derive(Debug)]
+pub struct Loaded {
+    /// With the project's own settings laid over it.
+    pub preset: Preset,
+    pub source: Arc<Source>,
+}
+
+impl Project {
+    pub fn at(target: PathBuf) -> Self {
+        Self { target, settings: Settings::default(), files: Files::default() }
+    }
+
+    /// Finds a file, or else a built-in preset, by the name that the user typed.
+    pub fn named(name: &Path, settings: Settings) -> Result<Self, Diagnostic> {
+        let built_in = built_in_presets().into_iter().find(|path| Path::new(&files::stem(path)) == name);
+        let target = match built_in {
+            Some(preset) if !name.is_file() => preset,
+            _ if name.exists() => files::absolute(name),
+            _ => {
+                let names: Vec<_> = built_in_presets().iter().map(|path| files::stem(path)).collect();
+                let hint = match closest(&files::stem(name), names.iter().map(String::as_str)) {
+                    Some(near) => format!("Did you mean the preset `{near}`?"),
+                    None => "`kernelpad presets` lists the built-in presets, and `kernelpad new NAME` starts a kernel."
+                        .into(),
+                };
+                return Err(Diagnostic::error(format!(
+                    "there is no file or built-in preset called {}",
+                    name.display()
+                ))
+                .hint(hint));
+            }
+        };
+        Ok(Self { settings, ..Self::at(target) })
+    }
+
+    pub fn is_preset(&self) -> bool {
+        files::extension(&self.target) == "toml"
+    }
+
+    pub fn preset(&self) -> Result<Preset, Diagnostic> {
+        let mut preset = Preset { kernel: self.target.clone(), ..Preset::default() };
+        if self.is_preset() {
+            let unreadable =
+                |error| Diagnostic::error(format!("cannot read {}: {error}", files::display(&self.target)));
+            preset = Preset::parse(&SourceFile::new(
+                self.target.clone(),
+                self.files.text(&self.target).map_err(unreadable)?,
+            ))?;
+        }
+        preset.settings.extend(&self.settings);
+        Ok(preset)
+    }
+
+    pub fn load(&self) -> Result<Loaded, Diagnostic> {
+        let preset = self.preset()?;
+        let source = Source::load(&preset.kernel, &self.files, &preset.settings.environment()).map_err(|error| {
+            match error.place {
+                None if self.is_preset() => {
+                    let file = SourceFile::new(self.target.clone(), self.files.text(&self.target).unwrap_or_default());
+                    let key = file.text.find("\nkernel").map_or(0, |at| at + 1);
+                    error.at(file.place(key)).hint("`kernel` is a path relative to the preset.")
+                }
+                _ => error,
+            }
+        })?;
+        Ok(Loaded { preset, source: Arc::new(source) })
+    }
+}
+
+pub fn built_in_presets() -> Vec<PathBuf> {
+    files::list(&files::built_in("presets")).unwrap_or_default()
+}

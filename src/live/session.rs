@@ -1,0 +1,165 @@
+//! The live state of the window: revisions, the last good build, values and the clock.
+//!
+//! A thread of its own moves a session on, so that an edit reaches the engine without waiting for
+//! the window to paint. The window locks it briefly to look and to steer.
+
+mod controls;
+mod frames;
+mod pump;
+mod reload;
+
+pub use frames::{Delivery, Flight};
+pub use pump::Live;
+
+use super::{
+    builder::{Builder, Outcome},
+    compiler::Focus,
+    inspection::{Answers, Questions},
+    player::Player,
+    profile::Profile,
+    program::Program,
+    project::{Loaded, Project},
+    scale::RenderScale,
+};
+use crate::{
+    diagnostics::Diagnostic,
+    media::input::InputCache,
+    plan::{Scope, Values, reflection::Device},
+    trace::Call,
+    worker::{Launch, Output},
+};
+use std::{
+    collections::BTreeSet,
+    path::PathBuf,
+    sync::{Arc, mpsc},
+    time::Duration,
+};
+
+pub struct Session {
+    project: Project,
+    messages: mpsc::Sender<pump::Message>,
+    launch: Launch,
+    device: Option<Device>,
+    /// Counts the readings of the project's files.
+    revision: u64,
+    /// Counts the changes to `project`, and says how many of them `loaded` has.
+    edits: [u64; 2],
+    loaded: Option<Arc<Loaded>>,
+    builder: Builder,
+    outcome: Option<Outcome>,
+    inputs: InputCache,
+    input_paths: Vec<PathBuf>,
+    /// The newest program that may run, and the newest that has finished a frame.
+    newest: Option<Arc<Program>>,
+    good: Option<Arc<Program>>,
+    /// Of the newest revision's files, build and plan.
+    findings: Vec<Diagnostic>,
+    /// Why the newest program cannot run with the present values and canvas.
+    obstacle: Option<Diagnostic>,
+    /// What stopped the frames. They go on at the next change.
+    halted: Option<Diagnostic>,
+    values: Values,
+    /// The preset's values that an edited `@default` has overruled.
+    overruled: BTreeSet<String>,
+    player: Player,
+    frames: frames::Frames,
+    /// The pixels that the window has for the canvas.
+    room: Option<[usize; 2]>,
+    scale: RenderScale,
+    questions: Questions,
+    focus: Option<Focus>,
+    /// Something that the window shows has changed.
+    news: bool,
+    /// The driver's whole log, of the newest final build.
+    pub log: String,
+    /// Counts the changes of watched files.
+    pub disk_changes: u64,
+    /// Something that happened by itself, which the user should know.
+    pub notice: Option<String>,
+    /// A kernel hangs in this very process, so only a new one helps.
+    pub stuck: bool,
+    pub output: Output,
+    pub answers: Answers,
+    /// `Some` while the passes are timed.
+    pub profile: Option<Profile>,
+    /// `Some` while the calls of each frame are recorded.
+    pub calls: Option<Vec<Call>>,
+}
+
+impl Session {
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub fn loaded(&self) -> Option<&Arc<Loaded>> {
+        self.loaded.as_ref()
+    }
+
+    pub fn device(&self) -> Option<&Device> {
+        self.device.as_ref()
+    }
+
+    /// The program whose parameters and passes the panels show.
+    pub fn program(&self) -> Option<&Arc<Program>> {
+        self.newest.as_ref().or(self.good.as_ref())
+    }
+
+    /// The program of the picture.
+    pub fn running(&self) -> Option<&Arc<Program>> {
+        self.good.as_ref()
+    }
+
+    /// `program` with the present values, on the canvas and at the time of the last frame.
+    pub fn scope<'a>(&'a self, program: &'a Program) -> Option<Scope<'a>> {
+        let canvas = program.plan.canvas.unwrap_or(self.frames.canvas);
+        Some(
+            Scope::new(&program.plan, self.device.as_ref()?, &self.values, canvas)
+                .during(self.clock(), Default::default()),
+        )
+    }
+
+    /// Everything that is wrong, errors first.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.halted.iter().chain(&self.obstacle).chain(&self.findings).cloned().collect()
+    }
+
+    pub fn halted(&self) -> Option<&Diagnostic> {
+        self.halted.as_ref()
+    }
+
+    /// For how long the newest text's final build has been awaited.
+    pub fn building(&self) -> Option<Duration> {
+        self.builder.building()
+    }
+
+    /// Whether the picture comes from an older text than the newest.
+    pub fn is_behind(&self) -> bool {
+        self.edits[0] != self.edits[1] || self.good.as_ref().is_none_or(|good| good.revision != self.revision)
+    }
+
+    /// Whether all edits have been read and built, and no compiler is at work.
+    pub fn is_settled(&self) -> bool {
+        self.edits[0] == self.edits[1] && self.builder.is_idle()
+    }
+
+    /// Counts the readings of the project's files.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The project with the moved values among its settings, to save, export or record.
+    pub fn snapshot(&self) -> Project {
+        let mut project = self.project.clone();
+        let Some((program, scope)) = self.program().and_then(|program| Some((program, self.scope(program)?))) else {
+            return project;
+        };
+        for (index, parameter) in program.plan.parameters.iter().enumerate() {
+            if (self.values.contains_key(&parameter.name) || self.overruled.contains(&parameter.name))
+                && let Ok(numbers) = scope.parameter(index)
+            {
+                project.settings.values.insert(parameter.name.clone(), crate::plan::preset::Given::of(&numbers));
+            }
+        }
+        project
+    }
+}

@@ -1,0 +1,155 @@
+//! From a change in the project to a program.
+
+use super::{Session, pump::Message};
+use crate::{
+    diagnostics::Diagnostic,
+    live::{
+        builder::Outcome,
+        program::Program,
+        project::{Loaded, Project},
+    },
+    plan::preset::Override,
+};
+use std::{path::PathBuf, sync::Arc};
+
+impl Session {
+    /// Leaves the present project, and starts another from its first frame.
+    pub fn open(&mut self, project: Project) {
+        self.builder.cancel();
+        (self.loaded, self.outcome, self.newest, self.good, self.obstacle, self.focus, self.notice) =
+            Default::default();
+        (self.findings, self.log, self.values, self.overruled, self.answers, self.questions) = Default::default();
+        self.profile = self.profile.take().map(|_| Default::default());
+        self.scale.forget();
+        self.output.clear();
+        self.reset();
+        self.retarget(project);
+    }
+
+    /// Goes on with the same kernels from other files.
+    pub fn retarget(&mut self, project: Project) {
+        self.project = project;
+        self.edited();
+    }
+
+    /// Overrides a file with an editor's text, or with `None` goes back to the disk's.
+    pub fn set_buffer(&mut self, path: PathBuf, text: Option<Arc<str>>) {
+        self.project.files.set_buffer(path, text);
+        self.edited();
+    }
+
+    /// Adds annotations as a preset would.
+    pub fn annotate(&mut self, target: &str, text: &str) {
+        self.project.settings.annotate.push(Override::typed(target, text));
+        self.edited();
+    }
+
+    /// Takes back what [`Self::annotate`] and `--annotate` said, for one target or for all.
+    pub fn clear_annotations(&mut self, target: Option<&str>) {
+        self.project.settings.annotate.retain(|entry| target.is_some_and(|target| entry.target != target));
+        self.edited();
+    }
+
+    pub(super) fn edited(&mut self) {
+        self.edits[0] += 1;
+        _ = self.messages.send(Message::Edited);
+    }
+
+    pub(super) fn watched(&self) -> Vec<PathBuf> {
+        let sources = self.loaded.iter().flat_map(|loaded| loaded.source.paths());
+        let blamed = self.findings.iter().filter_map(|finding| Some(finding.place.as_ref()?.file.clone()));
+        let kernel = self.loaded.is_none().then(|| self.project.preset().ok()).flatten().map(|preset| preset.kernel);
+        sources
+            .chain(blamed)
+            .chain(kernel)
+            .chain(self.input_paths.iter().cloned())
+            .chain([self.project.target.clone()])
+            .collect()
+    }
+
+    /// Takes a new reading of the project's files.
+    pub(super) fn take(&mut self, loaded: Result<Loaded, Diagnostic>) {
+        self.news = true;
+        self.revision += 1;
+        match loaded {
+            Ok(mut loaded) => {
+                loaded.preset.settings.values.retain(|name, _| !self.overruled.contains(name));
+                self.loaded = Some(Arc::new(loaded));
+                self.request_build();
+            }
+            Err(finding) => {
+                self.builder.cancel();
+                self.refuse(vec![finding]);
+            }
+        }
+    }
+
+    pub(super) fn request_build(&mut self) {
+        if let Some((loaded, device)) = self.loaded.as_ref().zip(self.device.as_ref()) {
+            self.builder.request(&loaded.source, self.focus, device);
+        }
+    }
+
+    /// Goes on with the last good program, since the newest text gives none.
+    fn refuse(&mut self, findings: Vec<Diagnostic>) {
+        (self.findings, self.obstacle) = (findings, None);
+        let unproven = self.newest.take().is_some_and(|newest| {
+            self.good.as_ref().is_some_and(|good| good.code.binary.key != newest.code.binary.key)
+        });
+        if unproven && self.halted.is_some() {
+            self.change();
+        }
+    }
+
+    pub(super) fn poll_builds(&mut self) {
+        if let Some(outcome) = self.builder.poll() {
+            self.outcome = Some(outcome);
+            self.assemble();
+        }
+    }
+
+    fn assemble(&mut self) {
+        self.news = true;
+        let Some((loaded, outcome)) = self.loaded.clone().zip(self.outcome.clone()) else { return };
+        let (build, lifted) = match &outcome {
+            Outcome::Draft(build, lifted) => (build, Some(&**lifted)),
+            Outcome::Final(build) => (build, None),
+            Outcome::Fault(fault) => return self.refuse(vec![fault.in_build().at(loaded.source.place(0))]),
+        };
+        if lifted.is_none() {
+            self.log = build.log.clone();
+        }
+        let assembly = Program::assemble(&loaded, build, lifted, self.revision, &mut self.inputs);
+        if build.failure.is_none() {
+            self.input_paths = self.inputs.sweep();
+        }
+        let findings = [assembly.unbound, assembly.findings].concat();
+        let Some(program) = assembly.program else { return self.refuse(findings) };
+        if self.overrule(&program) {
+            return self.edited();
+        }
+        // The final of a text whose draft has crashed gets its own chance; nothing else is a change.
+        let retried = self.halted.is_some()
+            && self.newest.as_ref().is_some_and(|old| old.revision == program.revision && !old.code.draft);
+        (self.findings, self.newest) = (findings, Some(Arc::new(program)));
+        if !retried {
+            self.change();
+        }
+    }
+
+    /// Lets each `@default` that was edited win. Returns whether a preset's value lost to one.
+    fn overrule(&mut self, program: &Program) -> bool {
+        let Some(old) = self.program().cloned() else { return false };
+        let mut lost = false;
+        for parameter in &program.plan.parameters {
+            if old.plan.parameters.iter().any(|old| old.name == parameter.name && old.default != parameter.default)
+                && parameter.default.is_some()
+            {
+                self.values.remove(&parameter.name);
+                lost |= program.loaded.preset.settings.values.contains_key(&parameter.name)
+                    && self.overruled.insert(parameter.name.clone());
+            }
+        }
+        lost
+    }
+}

@@ -1,0 +1,90 @@
+//! Decodes the files that `@load` names.
+
+use crate::{
+    plan::{
+        MAX_SIDE,
+        contents::{Input, Inputs, Raw},
+        number::Scalar,
+    },
+    source::{files, key},
+};
+use image::{DynamicImage, ImageDecoder, ImageReader};
+use std::{
+    collections::HashMap,
+    io::Cursor,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+/// The largest input, as a file and decoded.
+pub const MAX_INPUT_BYTES: u64 = 1 << 30;
+
+/// Loads each file once, until it is told that the file has changed.
+#[derive(Default)]
+pub struct InputCache {
+    loaded: HashMap<(PathBuf, Option<Raw>), Result<Arc<Input>, String>>,
+    /// The files asked for since [`Self::sweep`].
+    wanted: Vec<PathBuf>,
+}
+
+impl InputCache {
+    pub fn forget(&mut self, path: &Path) {
+        self.loaded.retain(|(loaded, _), _| loaded != path);
+    }
+
+    /// Drops the files that were not asked for since the last sweep, and returns those that were.
+    pub fn sweep(&mut self) -> Vec<PathBuf> {
+        self.loaded.retain(|(path, _), _| self.wanted.contains(path));
+        std::mem::take(&mut self.wanted)
+    }
+}
+
+impl Inputs for InputCache {
+    fn load(&mut self, path: &Path, raw: Option<Raw>) -> Result<Arc<Input>, String> {
+        self.wanted.push(path.into());
+        let read =
+            || decode(path, raw).map(Arc::new).map_err(|why| format!("cannot load {}: {why}", files::display(path)));
+        self.loaded.entry((path.into(), raw)).or_insert_with(read).clone()
+    }
+}
+
+fn decode(path: &Path, raw: Option<Raw>) -> anyhow::Result<Input> {
+    let bytes = files::read(path, MAX_INPUT_BYTES)?;
+    let key = key((&bytes, raw));
+    if let Some(Raw { scalar, size: [width, height] }) = raw {
+        let (needed, code) = (width * height * scalar.size(), scalar.code());
+        anyhow::ensure!(
+            bytes.len() == needed,
+            "it has {} bytes, and {width}x{height} of {code} are {needed} bytes",
+            bytes.len()
+        );
+        return Ok(Input {
+            key,
+            shape: vec![height, width],
+            scalar: Some(scalar),
+            picture: false,
+            bytes: bytes.into_owned(),
+        });
+    }
+    if files::extension(path) == "npy" {
+        return super::npy::read(&bytes, key);
+    }
+    let mut decoder = ImageReader::new(Cursor::new(&bytes)).with_guessed_format()?.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    anyhow::ensure!(
+        width.max(height) as usize <= MAX_SIDE && decoder.total_bytes() <= MAX_INPUT_BYTES,
+        "it is {width}x{height}, and the limit is {MAX_SIDE} pixels a side and {} MiB decoded",
+        MAX_INPUT_BYTES >> 20
+    );
+    let orientation = decoder.orientation()?;
+    let mut picture = DynamicImage::from_decoder(decoder)?;
+    picture.apply_orientation(orientation);
+    let channels = picture.color().channel_count();
+    let scalar = match picture.color().bytes_per_pixel() / channels {
+        1 => Scalar::U8,
+        2 => Scalar::U16,
+        _ => Scalar::F32,
+    };
+    let shape = vec![picture.height() as usize, picture.width() as usize, channels.into()];
+    Ok(Input { key, shape, scalar: Some(scalar), picture: true, bytes: picture.into_bytes() })
+}

@@ -1,0 +1,133 @@
+//! `@load`: how a file's numbers become a memory's.
+
+use super::{Memory, Size};
+use crate::{
+    diagnostics::Diagnostic,
+    plan::{
+        binder::Binder,
+        contents::{Contents, Input, Inputs, Raw, slots},
+        number::Scalar,
+        preset::check_size,
+        scope::Extent,
+    },
+    source::annotation::Annotation,
+};
+use std::sync::Arc;
+
+pub(super) struct Loaded<'a> {
+    annotation: &'a Annotation,
+    input: Arc<Input>,
+}
+
+impl Binder<'_> {
+    pub(super) fn read_input<'a>(
+        &self,
+        load: &'a Annotation,
+        memory: &mut Memory,
+        inputs: &mut dyn Inputs,
+    ) -> Result<Loaded<'a>, Diagnostic> {
+        let raw = match &load.arguments[1..] {
+            [] => None,
+            [raw, code, size @ ..] if raw.eq_ignore_ascii_case("raw") && size.len() == 2 => {
+                let scalar = Scalar::ALL.into_iter().find(|s| code.eq_ignore_ascii_case(&s.code()) || code == s.name());
+                let codes = Scalar::ALL.map(Scalar::code).join(", ");
+                let scalar = scalar.ok_or_else(|| load.error(format!("`{code}` is none of {codes}")))?;
+                let size = self.constants(load, size)?;
+                let size = check_size([0, 1].map(|axis| size[axis].real() as usize)).map_err(|why| load.error(why))?;
+                Some(Raw { scalar, size })
+            }
+            _ => {
+                return Err(
+                    load.error("after the path comes `raw TYPE W H` or nothing; put a path with spaces in quotes")
+                );
+            }
+        };
+        let path = load.path(&load.arguments[0]);
+        let input = inputs.load(&path, raw).map_err(|why| {
+            let hint = match raw {
+                Some(_) => "Check the path, and that TYPE, W and H are those of the file.",
+                None => "A path is relative to the file that it is written in. PNG, JPEG, EXR and .npy files load.",
+            };
+            load.error(why).hint(hint)
+        })?;
+        (memory.file, memory.place) = (Some(path), load.place.clone());
+        Ok(Loaded { annotation: load, input })
+    }
+}
+
+impl Loaded<'_> {
+    /// The channels of a pixel, if the file's last axis looks like them.
+    fn channels(&self) -> Option<usize> {
+        if let [_, _, channels @ 1..=4] = self.input.shape[..] { Some(channels) } else { None }
+    }
+
+    /// The scalar and the channels that an image needs to hold the file.
+    pub fn format(&self) -> (Scalar, usize) {
+        let channels = self.channels().unwrap_or(1);
+        (self.input.scalar.unwrap_or(Scalar::U8), if self.input.picture { 4 } else { channels.next_power_of_two() })
+    }
+
+    /// The scalars in a pixel of an array, which a buffer takes over as they are.
+    pub fn stride(&self) -> Option<usize> {
+        if self.input.picture { None } else { Some(self.channels().unwrap_or(1)) }
+    }
+
+    pub fn fill(self, memory: &mut Memory) -> Result<(), Diagnostic> {
+        let (input, element) = (&self.input, &memory.element);
+        let refuse =
+            |why: String| self.annotation.error(why).hint(format!("`{}` is a {}.", memory.name, memory.describe()));
+        let each = element.numbers().count().max(1);
+        let widened = each == 4 && self.channels() == Some(3);
+        if input.picture || widened {
+            let pixels = memory.pixels.ok_or_else(|| refuse(format!("{} cannot hold a pixel", element.name)))?;
+            let full = input.scalar.and_then(Scalar::limits).map_or(1.0, |(_, most)| most as f64);
+            let keeps_numbers = !input.picture
+                || !pixels.scalar.is_float() && pixels.scalar.size() > 1 && memory.unit() == 1.0 && full > 1.0;
+            let white = if keeps_numbers { full } else { pixels.white() };
+            memory.size = Size::Fixed(Extent { sides: [input.shape[1], input.shape[0], 1], pixels: true });
+            memory.contents = Contents::Picture { input: input.clone(), channels: input.shape[2], pixels, white };
+            return Ok(());
+        }
+
+        let numbers: usize = input.shape.iter().product();
+        let count = match input.scalar {
+            None if input.bytes.len() == numbers * element.size => numbers,
+            None => {
+                return Err(refuse(format!(
+                    "the file's records have {} bytes, and {} has {}",
+                    input.bytes.len() / numbers,
+                    element.name,
+                    element.size
+                )));
+            }
+            Some(_) if numbers.is_multiple_of(each) => numbers / each,
+            Some(_) => {
+                return Err(refuse(format!(
+                    "the file's {numbers} numbers make no whole number of {} elements",
+                    element.name
+                )));
+            }
+        };
+        if let Some(from) = input.scalar.filter(|_| !input.fits_as_is(element)) {
+            for ((scalar, _), bytes) in slots(element, count).zip(input.bytes.chunks_exact(from.size())) {
+                scalar.check(from.read(bytes)).map_err(|why| refuse(format!("in the file, {why}")))?;
+            }
+        }
+        let in_pixel = memory.pixels.map_or(1, |pixels| pixels.elements);
+        let extent = match input.shape[..] {
+            [height, width, ..] if height * width * in_pixel == count => {
+                Extent { sides: [width, height, 1], pixels: true }
+            }
+            [height, width] if each == 1 && width % in_pixel == 0 => {
+                Extent { sides: [width / in_pixel, height, 1], pixels: true }
+            }
+            [depth, height, width, ..] if depth * height * width == count => {
+                Extent { sides: [width, height, depth], pixels: true }
+            }
+            _ => Extent::line(count),
+        };
+        memory.contents = Contents::Numbers { input: input.clone(), element: element.clone() };
+        memory.size = Size::Fixed(extent);
+        Ok(())
+    }
+}

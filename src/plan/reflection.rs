@@ -1,0 +1,105 @@
+//! What the driver says about a device and a program, as plain data.
+
+use super::types::Type;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    /// Counted over all platforms; what `--device` takes.
+    pub index: usize,
+    pub name: String,
+    pub platform: String,
+    pub version: String,
+    pub driver: String,
+    pub gpu: bool,
+    pub extensions: String,
+    pub uuid: Option<[u8; 16]>,
+    pub images: bool,
+    pub max_group: [usize; 3],
+    pub max_image: [usize; 2],
+    pub max_allocation: u64,
+    pub max_constant: u64,
+    pub global_memory: u64,
+    pub local_memory: u64,
+}
+
+impl Device {
+    pub fn has(&self, extension: &str) -> bool {
+        self.extensions.split_whitespace().any(|listed| listed == extension)
+    }
+
+    pub fn is_pocl(&self) -> bool {
+        self.platform == "Portable Computing Language"
+    }
+
+    /// What a binary depends on.
+    pub fn identity(&self) -> [&str; 4] {
+        [&self.name, &self.platform, &self.version, &self.driver]
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reflection {
+    pub kernels: Vec<Signature>,
+    pub layouts: Layouts,
+}
+
+/// What only a [probe](super::probe) can tell.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Layouts {
+    /// By the name that arguments report, without its `*`.
+    pub types: BTreeMap<String, Type>,
+    /// For each arm of a conditional, whether the compiler takes it.
+    pub live: Vec<bool>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Signature {
+    pub name: String,
+    pub arguments: Vec<Argument>,
+    /// `reqd_work_group_size`.
+    pub required_group: Option<[usize; 3]>,
+    /// The most work-items that one group of this kernel can have.
+    pub max_group: usize,
+    pub local_memory: u64,
+    pub private_memory: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Argument {
+    pub name: String,
+    pub type_name: String,
+    pub space: Space,
+    /// Images only.
+    pub access: Option<Access>,
+    pub constant: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Space {
+    Private,
+    Global,
+    Constant,
+    Local,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Access {
+    Read,
+    Write,
+    ReadWrite,
+}
+
+impl Argument {
+    /// The name of its type, or of what it points to.
+    pub fn base_type(&self) -> &str {
+        self.type_name.trim_end_matches(['*', ' '])
+    }
+}
+
+impl Reflection {
+    pub fn type_of(&self, argument: &Argument) -> Option<Type> {
+        Type::named(argument.base_type()).or_else(|| self.layouts.types.get(argument.base_type()).cloned())
+    }
+}

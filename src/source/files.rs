@@ -1,0 +1,172 @@
+//! Where text comes from: an open editor buffer, the binary itself, or the disk.
+
+use super::text;
+use include_dir::{Dir, include_dir};
+use path_clean::PathClean;
+use std::{
+    borrow::Cow,
+    collections::HashMap,
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+/// The largest kernel, header or preset, in bytes.
+pub const MAX_TEXT_BYTES: u64 = 4 << 20;
+
+const BUILT_IN: &str = "built-in";
+static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernels");
+static PRESETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/presets");
+static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
+
+/// The files of a project. An editor buffer overrides the file at its path.
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    buffers: HashMap<PathBuf, Arc<str>>,
+}
+
+impl Files {
+    /// Overrides the file at `path`, or with `None` stops doing so.
+    pub fn set_buffer(&mut self, path: PathBuf, text: Option<Arc<str>>) {
+        match text {
+            Some(text) => self.buffers.insert(path, text),
+            None => self.buffers.remove(&path),
+        };
+    }
+
+    /// The text at `path`, with `\n` line endings.
+    pub fn text(&self, path: &Path) -> io::Result<Arc<str>> {
+        match self.buffers.get(path) {
+            Some(text) => Ok(text.clone()),
+            None => Ok(text::decode(&read(path, MAX_TEXT_BYTES)?).into()),
+        }
+    }
+}
+
+/// The path of a file inside the binary. A user's paths are absolute, so the two never meet.
+pub fn built_in(path: &str) -> PathBuf {
+    Path::new(BUILT_IN).join(path)
+}
+
+pub fn is_built_in(path: &Path) -> bool {
+    path.starts_with(BUILT_IN)
+}
+
+/// The one spelling of a user's path: absolute, with folders resolved and the file's name kept.
+pub fn absolute(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    match (path.parent().map(fs::canonicalize), path.file_name()) {
+        (Some(Ok(folder)), Some(name)) => folder.join(name),
+        _ => path.clean(),
+    }
+}
+
+/// Resolves `relative` as written in the file `from`.
+pub fn beside(from: &Path, relative: impl AsRef<Path>) -> PathBuf {
+    let joined = from.parent().unwrap_or(from).join(relative);
+    if is_built_in(&joined) { joined.clean() } else { absolute(&joined) }
+}
+
+/// A path as people want to read it: relative to the working folder where it lies below it.
+pub fn display(path: &Path) -> String {
+    let here = std::env::current_dir().and_then(fs::canonicalize).unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).display().to_string()
+}
+
+/// The last part of a path.
+pub fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The last part of a path, without its extension.
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The extension of a path, in lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+fn embedded(path: &Path) -> Option<(&'static Dir<'static>, &Path)> {
+    let roots = [("kernels", &KERNELS), ("presets", &PRESETS), ("assets", &ASSETS)];
+    roots.into_iter().find_map(|(name, root)| Some((root, path.strip_prefix(built_in(name)).ok()?)))
+}
+
+/// Reads a regular file of at most `limit` bytes.
+pub fn read(path: &Path, limit: u64) -> io::Result<Cow<'static, [u8]>> {
+    if let Some((root, inside)) = embedded(path) {
+        let file = root.get_file(inside).ok_or(io::Error::new(io::ErrorKind::NotFound, "no such built-in file"))?;
+        return Ok(file.contents().into());
+    }
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(io::Error::other(format!("it has {} bytes, and the limit is {} MiB", metadata.len(), limit >> 20)));
+    }
+    Ok(fs::read(path)?.into())
+}
+
+/// What a folder holds, sorted by name.
+pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = match embedded(folder) {
+        Some((root, inside)) => {
+            let entries = root.get_dir(inside).unwrap_or(root).entries();
+            entries.iter().map(|entry| folder.join(name(entry.path()))).collect()
+        }
+        None => fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?,
+    };
+    paths.sort();
+    Ok(paths)
+}
+
+/// Replaces the file at `path` in one step, keeping its permissions and any symlink to it.
+pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut draft = Replacement::of(path)?;
+    draft.file.write_all(bytes)?;
+    draft.file.as_file().sync_data()?;
+    draft.close().commit()
+}
+
+/// A file that takes another's place only once it is whole.
+pub struct Replacement {
+    pub file: tempfile::NamedTempFile,
+    target: PathBuf,
+}
+
+impl Replacement {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let target = fs::canonicalize(path).unwrap_or_else(|_| absolute(path));
+        let existing = fs::metadata(&target).ok();
+        if existing.as_ref().is_some_and(|m| !m.is_file() || m.permissions().readonly()) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only, or no regular file"));
+        }
+        // Opened as any new file is, so that the umask decides who may read it.
+        let file = tempfile::Builder::new()
+            .prefix(".kernelpad-")
+            .make_in(target.parent().unwrap_or(&target), |path| fs::File::create_new(path))?;
+        if let Some(metadata) = existing {
+            file.as_file().set_permissions(metadata.permissions())?;
+        }
+        Ok(Self { file, target })
+    }
+
+    pub fn close(self) -> Pending {
+        Pending { written: self.file.into_temp_path(), target: self.target }
+    }
+}
+
+/// A finished [`Replacement`]. Dropping it leaves the target as it was.
+pub struct Pending {
+    written: tempfile::TempPath,
+    target: PathBuf,
+}
+
+impl Pending {
+    pub fn commit(self) -> io::Result<()> {
+        Ok(self.written.persist(&self.target)?)
+    }
+}

@@ -1,0 +1,164 @@
+//! Hosts an engine away from the window: in a child process, or for the `shared` link on a thread.
+//!
+//! A running kernel or compiler can only be stopped by ending its process.
+
+mod child;
+mod client;
+mod lifeline;
+mod local;
+mod output;
+mod process;
+
+pub use child::serve;
+pub use client::Client;
+pub use output::Output;
+pub use process::{program, use_program};
+
+use crate::{
+    diagnostics::fault::Fault,
+    engine::{self, Compiled, Engine, GlProperties, Surface, Survey},
+    plan::{
+        job::{Job, Report, Shape},
+        reflection::Device,
+    },
+    trace::{self, Call},
+};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use std::{ffi::OsString, sync::Arc};
+
+/// Each command gets one reply, in order.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Command {
+    Survey,
+    Open {
+        device: Option<String>,
+        gl: GlProperties,
+        guards: bool,
+    },
+    /// `binary` says whether the program will be run, or only asked about.
+    Compile {
+        text: String,
+        options: String,
+        binary: bool,
+    },
+    Attach {
+        shape: Shape,
+        surfaces: Vec<Surface>,
+    },
+    Run(Job),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Surveyed(Survey),
+    Opened(Box<Device>, Vec<Call>),
+    Compiled(Compiled),
+    Attached(Vec<Call>),
+    Ran(Report),
+}
+
+/// A reply, a command's failure, or the worker's death.
+pub type Event = Result<Reply, Fault>;
+
+/// Who hears a worker's events. It is called on the worker's own threads.
+type Listener = Arc<Mutex<Box<dyn Fn(Event) + Send>>>;
+
+/// What a child process needs to know.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// `--device`.
+    pub device: Option<String>,
+    pub environment: Vec<(&'static str, OsString)>,
+    /// Leaves the guard bytes out, for a memory checker.
+    pub unguarded: bool,
+}
+
+impl Launch {
+    pub fn on(device: Option<String>) -> Self {
+        Self { device, ..Self::default() }
+    }
+
+    /// The command that opens the device.
+    pub fn open(&self, gl: GlProperties) -> Command {
+        Command::Open { device: self.device.clone(), gl, guards: !self.unguarded }
+    }
+}
+
+/// Dropping a worker ends its process, whatever it is doing.
+pub struct Worker {
+    host: Host,
+    listener: Listener,
+}
+
+enum Host {
+    Process(process::Process),
+    Local(local::Local),
+}
+
+impl Worker {
+    /// Starts a child process. What kernels print goes to `output`.
+    pub fn spawn(launch: &Launch, output: Output, listener: impl Fn(Event) + Send + 'static) -> Result<Self, Fault> {
+        let listener: Listener = Arc::new(Mutex::new(Box::new(listener)));
+        let process = process::Process::spawn(launch, output, listener.clone());
+        let process = process.map_err(|error| Fault::Unavailable(format!("cannot start a worker process: {error}")))?;
+        Ok(Self { host: Host::Process(process), listener })
+    }
+
+    /// Hosts the engine in this process, where it can share with a GL context.
+    pub fn local(listener: impl Fn(Event) + Send + 'static) -> Self {
+        let listener: Listener = Arc::new(Mutex::new(Box::new(listener)));
+        Self { host: Host::Local(local::Local::start(listener.clone())), listener }
+    }
+
+    /// Sends all further events to `listener`.
+    pub fn listen(&self, listener: impl Fn(Event) + Send + 'static) {
+        *self.listener.lock() = Box::new(listener);
+    }
+
+    /// Never waits for a kernel. A local worker opens and attaches on the calling thread, which
+    /// must have the GL context current, and no job may be running then.
+    pub fn send(&self, command: Command) {
+        match &self.host {
+            Host::Process(process) => process.send(command),
+            Host::Local(local) => local.send(command),
+        }
+    }
+
+    /// The index of the op that the last job has reached.
+    pub fn progress(&self) -> usize {
+        match &self.host {
+            Host::Process(process) => process.progress(),
+            Host::Local(local) => local.progress(),
+        }
+    }
+
+    /// Ends the process. Returns whether it was still running, so that its death will be reported.
+    pub fn end(&self) -> bool {
+        matches!(&self.host, Host::Process(process) if process.end())
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.host, Host::Local(_))
+    }
+}
+
+/// Carries out one command, wherever the engine lives.
+fn obey(engine: &mut Option<Engine>, command: Command, note: impl Fn(usize)) -> Event {
+    let closed = || Fault::Unavailable("no device is open".into());
+    match command {
+        Command::Survey => Ok(Reply::Surveyed(engine::survey())),
+        Command::Open { device, gl, guards } => {
+            let (opened, calls) = trace::record(true, || Engine::open(device.as_deref(), &gl, guards));
+            Ok(Reply::Opened(Box::new(engine.insert(opened?).device().clone()), calls))
+        }
+        Command::Compile { text, options, binary } => {
+            engine.as_ref().ok_or_else(closed)?.compile(&text, &options, binary).map(Reply::Compiled)
+        }
+        Command::Attach { shape, surfaces } => {
+            let (attached, calls) = trace::record(true, || engine.as_mut().ok_or_else(closed)?.attach(shape, surfaces));
+            attached.map(|()| Reply::Attached(calls))
+        }
+        Command::Run(job) => engine.as_mut().ok_or_else(closed)?.run(&job, note).map(Reply::Ran),
+    }
+}

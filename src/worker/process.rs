@@ -1,0 +1,124 @@
+//! The parent's side of a child process.
+
+use super::{Command, Event, Launch, Listener, Output, lifeline};
+use crate::{diagnostics::fault::Fault, folders};
+use ipc_channel::ipc::{IpcOneShotServer, IpcReceiver, IpcSender, IpcSharedMemory};
+use parking_lot::Mutex;
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::{Child, ExitStatus, Stdio},
+    sync::{Arc, OnceLock, mpsc},
+    thread,
+};
+
+/// What a child sends first: its ends of the two channels, and where it notes its progress.
+pub(super) type Greeting = (IpcSender<Command>, IpcReceiver<Event>, IpcSharedMemory);
+
+static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
+/// The kernelpad binary that children are started from: this one, unless [`use_program`] came first.
+pub fn program() -> &'static Path {
+    PROGRAM.get_or_init(|| std::env::current_exe().unwrap_or_else(|_| "kernelpad".into()))
+}
+
+/// Names the kernelpad binary, for a program that uses this library and is not that binary.
+pub fn use_program(path: &Path) {
+    PROGRAM.get_or_init(|| path.into());
+}
+
+pub struct Process {
+    commands: mpsc::Sender<Command>,
+    child: Arc<Mutex<Child>>,
+    progress: Arc<OnceLock<IpcSharedMemory>>,
+}
+
+impl Process {
+    pub fn spawn(launch: &Launch, output: Output, listener: Listener) -> io::Result<Self> {
+        let (server, address) = IpcOneShotServer::<Greeting>::new()?;
+        let mut command = std::process::Command::new(program());
+        command.args(["worker", &address]).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Without the first, PoCL compiles again for each work-group size. The second keeps its
+        // cache where kernelpad can bound it.
+        for (name, value) in
+            [("POCL_WORK_GROUP_SPECIALIZATION", "0".into()), ("POCL_CACHE_DIR", folders::cache().join("pocl"))]
+        {
+            if std::env::var_os(name).is_none() {
+                command.env(name, value);
+            }
+        }
+        command.envs(launch.environment.iter().cloned());
+        let lifeline = lifeline::Lifeline::attach(&mut command)?;
+        let mut child = command.spawn()?;
+        let printed = child.stdout.take().map(|stdout| output.read_printed(stdout));
+        let (stderr, child) = (child.stderr.take(), Arc::new(Mutex::new(child)));
+        let complaints = {
+            let output = output.clone();
+            thread::spawn(move || {
+                stderr.into_iter().for_each(|stderr| output.read_complaints(stderr));
+                // A child that died before it called would leave `accept` waiting for ever.
+                _ = IpcSender::<Greeting>::connect(address);
+            })
+        };
+
+        let (commands, queued) = mpsc::channel();
+        let process = Self { commands, child: child.clone(), progress: Arc::default() };
+        let progress = process.progress.clone();
+        thread::spawn(move || {
+            if let Ok((_, (sender, events, shared))) = server.accept() {
+                progress.get_or_init(|| shared);
+                // Its own thread, because a send blocks while the child is stuck.
+                thread::spawn(move || queued.into_iter().try_for_each(|command| lifeline.send(command, &sender)));
+                while let Ok(event) = events.recv() {
+                    listener.lock()(event);
+                }
+            }
+            let mut child = child.lock();
+            _ = child.kill();
+            let how = child.wait().map_or_else(|error| format!("was lost: {error}"), describe);
+            drop(child);
+            for reader in printed.into_iter().chain([complaints]) {
+                _ = reader.join();
+            }
+            listener.lock()(Err(Fault::Died { how, said: output.last_complaint() }));
+        });
+        Ok(process)
+    }
+
+    pub fn send(&self, command: Command) {
+        // A dead child is reported by its own event.
+        _ = self.commands.send(command);
+    }
+
+    pub fn end(&self) -> bool {
+        // Whoever holds the lock is already ending the child.
+        self.child.try_lock().is_some_and(|mut child| matches!(child.try_wait(), Ok(None)) && child.kill().is_ok())
+    }
+
+    pub fn progress(&self) -> usize {
+        self.progress.get().map_or(0, |shared| super::child::counter(shared).load(std::sync::atomic::Ordering::Relaxed))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+fn describe(status: ExitStatus) -> String {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return match signal {
+            libc::SIGSEGV => "touched memory that is not its own (SIGSEGV)".into(),
+            libc::SIGBUS => "touched memory that is not its own (SIGBUS)".into(),
+            libc::SIGABRT => "was aborted by the driver (SIGABRT)".into(),
+            libc::SIGKILL => "was killed (SIGKILL)".into(),
+            _ => format!("ended with {status}"),
+        };
+    }
+    match status.code() {
+        Some(code) if code as u32 == 0xC000_0005 => "touched memory that is not its own (access violation)".into(),
+        _ => format!("ended with {status}"),
+    }
+}
