@@ -1,0 +1,20 @@
+// TODO: add the argument tint.
+kernel void ripples(
+    write_only image2d_t out,
+    float2 resolution,
+    float time,
+    float rings, // @range 1 12 @default 5
+    float speed) // @range -2 2 @default 0.5
+{
+    int2 pixel = (int2)(get_global_id(0), get_global_id(1));
+
+    // The distance from the centre, in picture heights.
+    float2 p = convert_float2(pixel) - 0.5f * resolution;
+    float r = length(p) / resolution.y;
+
+    float phase = rings * r; // TODO: move with time.
+    float wave = 0.5f + 0.5f * cospi(2.0f * phase);
+
+    float3 color = (float3)(wave); // TODO: use tint.
+    write_imagef(out, pixel, (float4)(color, 1.0f));
+}
