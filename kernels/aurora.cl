@@ -28,6 +28,7 @@ kernel void aurora(write_only image2d_t out,
         float far = 1.0f + 0.45f * i, u = (x + 0.5f * pan) * far + 7.3f * i;
         float wave = value_noise2((float2)(u * 1.9f, 0.2f * t + 3.4f * i));
         float up = (y - 0.07f) * far - 0.08f - 0.4f * wave;  // Height above its hem.
+        if (up < -0.2f) continue;
         u += 0.25f * wave + 0.25f * x * y * far;
         float rays = fbm1(u * 24.0f + 0.7f * t, 3);
         float power = (0.2f + value_noise1(u * 1.7f - 0.2f * t)) * (0.35f + rays);
@@ -39,10 +40,10 @@ kernel void aurora(write_only image2d_t out,
     float2 sky = (float2)(x + 0.2f * pan, y) * 45.0f, cell = floor(sky);
     uint seed = hash2((int)cell.x, (int)cell.y);  // One star in each cell of a grid.
     float2 d = sky - cell - 0.15f - 0.7f * random_float2(&seed);
-    float star = 0.02f / (1.02f - random_float(&seed)) - 0.025f;
+    float star = 0.015f / (1.02f - random_float(&seed)) - 0.025f;
     if (star > 0.0f && dot(d, d) < 0.02f) light += star * (1.0f - 50.0f * dot(d, d));
 
-    for (int i = 1; i <= 2 && y < 0.3f; i++) {  // Two mountain ranges.
+    for (int i = 1; i <= 2 && y < 0.26f; i++) {  // Two mountain ranges.
         float ridge = fbm1((x + pan * i) * 3.0f + 9.0f * i, 6) * 0.3f / i - 0.04f;
         float3 rock = (float3)(0.01f, 0.035f, 0.06f) / (i * i * (1.0f + 15.0f * y));
         light += (rock - light) * clamp((ridge - y) * resolution.y, 0.0f, 1.0f);
