@@ -6,8 +6,8 @@
 
 // A pixel's levels, from 0 to 255, after the adjustments.
 static int3 levels(read_only image2d_t source, int2 pixel, float gain, float lift) {
-    return clamp(convert_int3_sat_rte(
-        255.0f * (read_imagef(source, pixel).xyz * gain + lift)), 0, 255);
+    float3 color = read_imagef(source, pixel).xyz * gain + lift;
+    return convert_int3(convert_uchar3_sat_rte(255.0f * color));
 }
 
 kernel void clear(global uint *bins)  // @size BINS  Red, then green, then blue.
@@ -17,7 +17,7 @@ kernel void clear(global uint *bins)  // @size BINS  Red, then green, then blue.
 
 // Each group counts its share in local memory, where atomics are cheap, and adds its
 // counts to the global ones at the end.
-// @global 2048 @local 64
+// @global 2048 @local 32
 kernel void count(read_only image2d_t source, global uint *bins,
                   local uint *own,  // @size BINS
                   float gain,       // @range 0.25 4 @log @default 1

@@ -37,7 +37,7 @@ kernel void scatter(
     velocity[i] = (float4)(v, 0.0f);
 }
 
-// @global bodies @local 64 @pad
+// @global bodies @local 32 @pad
 kernel void pull(global float4 *velocity, global const float4 *position,
                  local float4 *tile, int bodies,
                  // @range 0.01 0.3 @default 0.08  Tames the pull at short range.

@@ -33,7 +33,7 @@ kernel void move(global float4 *agents, global uint *visits, global const float 
                  float spread,  // @range 0.1 1.5 @default 0.55  Between its feelers.
                  float turn,    // @range 0 1.5 @default 0.35  In radians.
                  float speed,   // @range 0.2 4 @default 1.4
-                 float crowd)   // @range 1 100 @log @default 6  Stronger trails repel.
+                 float crowd)   // @range 1 100 @log @default 6  The trail it likes.
 {
     int i = get_global_id(0);
     float2 p = agents[i].xy, size = (float2)(width, height);

@@ -2,8 +2,9 @@
 // The cross marks it, and the ring shows how far the mass is spread around it.
 #include <kernelpad/color.h>
 
-#define GROUPS 64
-#define LANES 64  // A power of two.
+// Both are powers of two, and small enough to be a work-group on any device.
+#define GROUPS 32
+#define LANES 32
 
 // A pixel's place, measured from the middle in canvas heights.
 static float2 place(int x, int y, int width, int height) {
@@ -11,7 +12,7 @@ static float2 place(int x, int y, int width, int height) {
 }
 
 // The sum of one value from each work-item of a group. In each round, the lower half
-// adds the upper half to itself, so 64 values take only six rounds.
+// adds the upper half to itself, so 32 values take only five rounds.
 static float4 group_sum(float4 value, local float4 *scratch) {
     int lane = get_local_id(0);
     scratch[lane] = value;
