@@ -90,6 +90,7 @@ fn check(
         let memory = check_memory(&project, timeout)?;
         first.findings.splice(0..0, memory.findings.into_iter().filter(|finding| finding.is_error()));
         first.log += &memory.log;
+        first.device += " and under Oclgrind";
     }
     Ok(verdicts)
 }

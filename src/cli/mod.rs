@@ -1,11 +1,17 @@
 //! The command line: one file for each subcommand.
 
 mod check;
+mod doctor;
+mod errand;
 mod export;
+mod lesson;
+mod new;
 mod options;
 mod presets;
 mod render;
 mod report;
+mod tune;
+mod window;
 
 use crate::live::batch::Failure;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -17,6 +23,8 @@ use std::process::ExitCode;
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    window: window::Arguments,
 }
 
 #[derive(Subcommand)]
@@ -25,6 +33,14 @@ enum Command {
     Render(render::Arguments),
     /// Build kernels and read their annotations, without running them
     Check(check::Arguments),
+    /// List platforms and devices, try each link, and say what to install
+    Doctor(doctor::Arguments),
+    /// Write a commented NAME.cl to start from
+    New { name: std::path::PathBuf },
+    /// Find the fastest work-group size of each pass
+    Tune(tune::Arguments),
+    /// Open a lesson
+    Lesson(lesson::Arguments),
     /// List the built-in presets
     Presets,
     /// Write a stand-alone host program for a kernel
@@ -33,6 +49,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Worker { address: String },
+    #[command(hide = true)]
+    Errand(errand::Arguments),
 }
 
 /// Whether all was well. Findings have been printed.
@@ -46,7 +64,12 @@ pub fn main() -> ExitCode {
         .init();
     let cli = Cli::parse();
     let outcome = match cli.command {
-        None => Ok(true),
+        None => window::run(&cli.window),
+        Some(Command::Doctor(arguments)) => doctor::run(&arguments),
+        Some(Command::New { name }) => new::run(&name),
+        Some(Command::Tune(arguments)) => tune::run(&arguments),
+        Some(Command::Lesson(arguments)) => lesson::run(&arguments),
+        Some(Command::Errand(arguments)) => errand::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),

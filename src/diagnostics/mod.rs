@@ -107,7 +107,7 @@ pub fn of_build(source: &Source, live: &Live, driver_log: &str, failure: Option<
         ));
     }
     let mut seen = std::collections::HashSet::new();
-    found.retain(|finding| seen.insert((finding.place.clone(), finding.message.clone())));
+    found.retain(|finding| seen.insert((line(finding), finding.message.clone())));
     found.sort_by_key(|finding| finding.severity);
     found
 }

@@ -63,8 +63,8 @@ impl Kernel {
     fn set_own(&mut self, context: &Context, index: usize, argument: &Argument) -> Result<(), Fault> {
         let handle = match (argument, self.owned.remove(&index)) {
             (Argument::Value(bytes), _) => return self.set(index, bytes),
-            // SAFETY: local memory takes a size and no value.
             (Argument::Local(bytes), _) => {
+                // SAFETY: local memory takes a size and no value.
                 return unsafe { cl!(clSetKernelArg(self.handle.raw, index as u32, *bytes, null())) };
             }
             (_, Some((old, handle))) if old == *argument => handle,
@@ -126,7 +126,7 @@ impl Engine {
     pub(super) fn step(&mut self, step: &Step, profile: bool) -> Result<Option<Duration>, Fault> {
         let (context, memories) = (&self.context, &mut self.memories);
         let kernel =
-            self.programs.get_mut(&step.program).ok_or_else(|| missing("program"))?.kernel(context, &step.kernel)?;
+            self.programs.get_mut(&step.program).ok_or_else(|| missing("program"))?.kernel(context, &step.symbol)?;
         let swapped = |argument: &Argument| matches!(argument, Argument::Memory { name, .. } if step.swaps.as_flattened().contains(name));
         let all: Vec<_> = step.arguments.iter().enumerate().collect();
         let changing: Vec<_> =

@@ -68,24 +68,10 @@ impl Engine {
 
 impl Slot {
     pub fn open(context: &Context, shape: Shape, surface: Surface) -> Result<Self, Fault> {
-        let raw = context.context.raw;
-        let (memory, external) = match (surface, shape) {
-            (Surface::Host(memory), _) => return Ok(Self::Host(memory)),
-            // SAFETY: the driver checks the name against its GL context.
-            (Surface::Gl(name), Shape::Texture(_)) => (
-                unsafe {
-                    cl_create!(
-                        clCreateFromGLTexture(raw, CL_MEM_WRITE_ONLY, GL_TEXTURE_2D, 0, name),
-                        clReleaseMemObject
-                    )
-                }?,
-                None,
-            ),
-            // SAFETY: as above.
-            (Surface::Gl(name), Shape::Buffer(_)) => {
-                (unsafe { cl_create!(clCreateFromGLBuffer(raw, CL_MEM_WRITE_ONLY, name), clReleaseMemObject) }?, None)
-            }
-            (Surface::External(descriptor), _) => {
+        let (memory, external) = match surface {
+            Surface::Host(memory) => return Ok(Self::Host(memory)),
+            Surface::Gl(name) => (share(context, shape, name)?, None),
+            Surface::External(descriptor) => {
                 let transfers = [transfer(context, TRANSFERS[0])?, transfer(context, TRANSFERS[1])?];
                 (import(context, shape, descriptor)?, Some(transfers))
             }
@@ -127,6 +113,19 @@ fn transfer(context: &Context, name: &CStr) -> Result<Transfer, Fault> {
         .ok_or_else(|| Fault::Unavailable(format!("the driver has no {}", name.to_string_lossy())))?;
     // SAFETY: cl_khr_external_memory gives both functions this signature.
     Ok(unsafe { std::mem::transmute::<*mut c_void, Transfer>(address) })
+}
+
+fn share(context: &Context, shape: Shape, name: u32) -> Result<Handle, Fault> {
+    let (raw, flags) = (context.context.raw, CL_MEM_WRITE_ONLY);
+    // SAFETY: the driver checks the name against its GL context.
+    unsafe {
+        match shape {
+            Shape::Texture(_) => {
+                cl_create!(clCreateFromGLTexture(raw, flags, GL_TEXTURE_2D, 0, name), clReleaseMemObject)
+            }
+            Shape::Buffer(_) => cl_create!(clCreateFromGLBuffer(raw, flags, name), clReleaseMemObject),
+        }
+    }
 }
 
 fn import(context: &Context, shape: Shape, descriptor: i32) -> Result<Handle, Fault> {

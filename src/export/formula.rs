@@ -52,13 +52,15 @@ pub fn formula(expr: &Expr, scope: &Scope, language: Language) -> Result<String,
         Operation::Add => return infix(" + "),
         Operation::Subtract => return infix(" - "),
         Operation::Multiply => return infix(" * "),
+        // Python's own division refuses a zero, where the others give infinity.
+        Operation::Divide if language == Language::Python => ["", "", "np.divide"],
         Operation::Divide => return infix(" / "),
-        Operation::Floor => ["floor", "f64::floor", "math.floor"],
-        Operation::Ceil => ["ceil", "f64::ceil", "math.ceil"],
+        Operation::Floor => ["floor", "f64::floor", "np.floor"],
+        Operation::Ceil => ["ceil", "f64::ceil", "np.ceil"],
         Operation::Min => ["fmin", "f64::min", "min"],
         Operation::Max => ["fmax", "f64::max", "max"],
-        Operation::Log2 => ["log2", "f64::log2", "math.log2"],
-        Operation::Pow => ["pow", "f64::powf", "math.pow"],
+        Operation::Log2 => ["log2", "f64::log2", "np.log2"],
+        Operation::Pow => ["pow", "f64::powf", "np.power"],
     };
     Ok(format!("{}({})", names[language as usize], operands.join(", ")))
 }

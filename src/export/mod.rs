@@ -37,8 +37,11 @@ impl Language {
     }
 }
 
-/// The files of a host, by their paths in its folder.
-pub struct Export(Vec<(PathBuf, Vec<u8>)>);
+pub struct Export {
+    pub language: Language,
+    /// By their paths in the host's folder.
+    files: Vec<(PathBuf, Vec<u8>)>,
+}
 
 impl Export {
     pub fn of(project: &Project, host: &Host, language: Language) -> Result<Self, Failure> {
@@ -58,7 +61,7 @@ impl Export {
             anyhow::Ok(())
         };
         render()?;
-        Ok(Self(written))
+        Ok(Self { language, files: written })
     }
 
     /// The files in `folder` that writing would replace with something else.
@@ -66,7 +69,7 @@ impl Export {
         let differs = |path: &Path, bytes: &[u8]| {
             path.symlink_metadata().is_ok() && !std::fs::read(path).is_ok_and(|old| old == bytes)
         };
-        self.0
+        self.files
             .iter()
             .map(|(name, bytes)| (folder.join(name), bytes))
             .filter(|(path, bytes)| differs(path, bytes))
@@ -83,7 +86,7 @@ impl Export {
             return Err(refusal.hint("Choose another folder, or add --force.").into());
         }
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        for (name, bytes) in &self.0 {
+        for (name, bytes) in &self.files {
             files::write(&folder.join(name), bytes)
                 .with_context(|| format!("cannot write {}", folder.join(name).display()))?;
         }

@@ -259,7 +259,7 @@ fn describe_pass(batch: &Batch, index: usize, language: Language) -> Result<Pass
             Ok(Argument { name: identifier(&declared.name), kind })
         };
     Ok(Pass {
-        name: pass.name.clone(),
+        name: identifier(&pass.signature.name),
         once: pass.once,
         repeats: step.repeats,
         swaps: step.swaps.iter().map(|pair| [id(&pair[0]), id(&pair[1])]).collect(),

@@ -26,7 +26,7 @@ use crate::{
     },
     worker::{Client, Launch, Output},
 };
-use image::{DynamicImage, ImageBuffer, Rgba32FImage, RgbaImage};
+use image::{DynamicImage, Rgba32FImage, RgbaImage};
 use ipc_channel::ipc::IpcSharedMemory;
 use std::{sync::Arc, time::Duration};
 
@@ -99,7 +99,7 @@ pub struct Batch {
     pub warnings: Vec<Diagnostic>,
     pub canvas: [usize; 2],
     pub camera: Camera,
-    timeout: Duration,
+    pub timeout: Duration,
     scheduler: Scheduler,
     clock: Clock,
     surface: Option<(Shape, IpcSharedMemory)>,
@@ -201,12 +201,7 @@ impl Batch {
         if let Show::Geometry(geometry) = &show {
             return Ok(raster::draw(geometry, bytes, &self.camera));
         }
-        let [width, height] = show.size();
-        let mut picture = ImageBuffer::from_raw(width as u32, height as u32, bytes.to_vec()).unwrap_or_default();
-        if !show.has_alpha() {
-            picture.pixels_mut().for_each(|pixel: &mut image::Rgba<u8>| pixel[3] = 255);
-        }
-        Ok(picture)
+        Ok(crate::media::picture(&show, bytes.to_vec()))
     }
 
     /// The present picture with its levels applied, and nothing clamped, rounded or encoded.

@@ -101,7 +101,7 @@ impl Drop for Checker {
 }
 
 /// Oclgrind's OpenCL library, which stands in for the loader.
-fn oclgrind() -> Option<PathBuf> {
+pub fn oclgrind() -> Option<PathBuf> {
     let beside_launcher =
         std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join("../lib")).collect::<Vec<_>>();
     let name = format!("{}oclgrind-rt{}", std::env::consts::DLL_PREFIX, std::env::consts::DLL_SUFFIX);

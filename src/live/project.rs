@@ -10,6 +10,8 @@ use crate::{
     },
 };
 use std::{
+    ffi::OsString,
+    io::{self, Write},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -80,6 +82,26 @@ impl Project {
         Ok(preset)
     }
 
+    /// The command line that opens this project with its settings.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let settings = &self.settings;
+        let values = settings
+            .values
+            .iter()
+            .map(|(name, given)| format!("--set={name}={}", given.value.to_string().replace(['"', '[', ']'], "")));
+        let annotations = settings.annotate.iter().map(|entry| format!("--annotate={}={}", entry.target, entry.text));
+        let size = settings.size.map(|[width, height]| format!("--size={width}x{height}"));
+        let options =
+            values.chain(annotations).chain(size).chain(settings.defines.iter().map(|define| format!("-D{define}")));
+        let folders = settings.include_folders.iter().flat_map(|folder| ["-I".into(), folder.into()]);
+        let target = if files::is_built_in(&self.target) {
+            files::stem(&self.target).into()
+        } else {
+            self.target.clone().into()
+        };
+        [target].into_iter().chain(options.map(OsString::from)).chain(folders).collect()
+    }
+
     pub fn load(&self) -> Result<Loaded, Diagnostic> {
         let preset = self.preset()?;
         let source = Source::load(&preset.kernel, &self.files, &preset.settings.environment()).map_err(|error| {
@@ -98,4 +120,17 @@ impl Project {
 
 pub fn built_in_presets() -> Vec<PathBuf> {
     files::list(&files::built_in("presets")).unwrap_or_default()
+}
+
+/// Writes a first kernel. It never overwrites a file.
+pub fn create(path: &Path) -> io::Result<()> {
+    std::fs::File::create_new(path)?.write_all(include_bytes!("../../assets/new.cl"))
+}
+
+/// Writes a first kernel under a free name in `folder`.
+pub fn create_untitled(folder: &Path) -> io::Result<PathBuf> {
+    std::fs::create_dir_all(folder)?;
+    let path =
+        (1..).map(|number| folder.join(format!("sketch-{number}.cl"))).find(|path| !path.exists()).unwrap_or_default();
+    create(&path).map(|()| path)
 }

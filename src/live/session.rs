@@ -24,7 +24,7 @@ use super::{
 use crate::{
     diagnostics::Diagnostic,
     media::input::InputCache,
-    plan::{Scope, Values, reflection::Device},
+    plan::{Scope, Values, job::Show, reflection::Device},
     trace::Call,
     worker::{Launch, Output},
 };
@@ -79,6 +79,8 @@ pub struct Session {
     /// A kernel hangs in this very process, so only a new one helps.
     pub stuck: bool,
     pub output: Output,
+    /// What the frame that the window has taken shows.
+    pub shown: Option<Show>,
     pub answers: Answers,
     /// `Some` while the passes are timed.
     pub profile: Option<Profile>,
@@ -135,6 +137,11 @@ impl Session {
     /// Whether the picture comes from an older text than the newest.
     pub fn is_behind(&self) -> bool {
         self.edits[0] != self.edits[1] || self.good.as_ref().is_none_or(|good| good.revision != self.revision)
+    }
+
+    /// Whether the final build of the newest text is done.
+    pub fn is_built(&self) -> bool {
+        self.edits[0] == self.edits[1] && self.building().is_none()
     }
 
     /// Whether all edits have been read and built, and no compiler is at work.

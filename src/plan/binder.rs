@@ -196,16 +196,16 @@ impl<'a> Binder<'a> {
         // A kernel that a macro writes stands where its name is first mentioned.
         let mention = |name: &str| source.outline.code.iter().find(|t| source.word(t) == name).map(|t| t.start);
         let offset = |name: &str| source.function(name, live).map(|f| source.offset_of(f)).or_else(|| mention(name));
-        signatures.sort_by_cached_key(|signature| offset(&signature.name).unwrap_or(usize::MAX));
+        signatures.sort_by_cached_key(|signature| offset(written_name(signature)).unwrap_or(usize::MAX));
         let mut usage = Usage::new(source, live);
         for signature in signatures {
-            let function = source.function(&signature.name, live);
+            let name = written_name(signature);
+            let function = source.function(name, live);
             let notes = self.notes(function.map_or(&[][..], |function| source.comments_above(function)));
-            let notes = notes.with(&self.overrides(&signature.name, &[Scope::Kernel]));
+            let notes = notes.with(&self.overrides(name, &[Scope::Kernel]));
             self.check_scope(&notes, &[Scope::Kernel], "a kernel");
-            let place = source.place(offset(&signature.name).unwrap_or(0));
-            let mut kernel =
-                Kernel { signature, place, notes, summary: usage.summary(&signature.name), slots: Vec::new() };
+            let place = source.place(offset(written_name(signature)).unwrap_or(0));
+            let mut kernel = Kernel { signature, place, notes, summary: usage.summary(name), slots: Vec::new() };
             for argument in &signature.arguments {
                 let declared = function
                     .and_then(|f| f.arguments.iter().find(|a| a.name == argument.name && self.is_live(a.offset)));
@@ -225,7 +225,11 @@ impl<'a> Binder<'a> {
                     if argument.name != name {
                         overrides.extend(self.settings.overrides(&argument.name));
                     }
-                    overrides.extend(self.settings.overrides(&format!("{}.{}", kernel.signature.name, argument.name)));
+                    overrides.extend(self.settings.overrides(&format!(
+                        "{}.{}",
+                        written_name(kernel.signature),
+                        argument.name
+                    )));
                 }
             }
             self.things[index].notes = self.things[index].notes.with(&overrides);
@@ -247,7 +251,7 @@ impl<'a> Binder<'a> {
 
     fn read_argument(&mut self, kernel: &mut Kernel, argument: &Argument, offset: Option<usize>) {
         let written = self.notes(offset.map(|offset| self.source.comments_of(offset)).unwrap_or_default());
-        let qualified = format!("{}.{}", kernel.signature.name, argument.name);
+        let qualified = format!("{}.{}", written_name(kernel.signature), argument.name);
         let own = written
             .with(&self.overrides(&argument.name, ARGUMENT_SCOPES))
             .with(&self.overrides(&qualified, ARGUMENT_SCOPES));
@@ -437,6 +441,11 @@ impl<'a> Binder<'a> {
             }
         }
     }
+}
+
+/// A kernel's name in the source. PoCL puts a prefix on one that is called like a built-in.
+pub(super) fn written_name(signature: &Signature) -> &str {
+    signature.name.strip_prefix("_cl_").unwrap_or(&signature.name)
 }
 
 const ARGUMENT_SCOPES: &[Scope] = &[Scope::Value, Scope::Memory, Scope::Argument];

@@ -80,6 +80,8 @@ impl Spec {
 pub struct Step {
     pub program: u64,
     pub kernel: String,
+    /// What the driver calls the kernel.
+    pub symbol: String,
     pub repeats: usize,
     pub arguments: Vec<Vec<Argument>>,
     pub ranges: Vec<Range>,

@@ -1,7 +1,7 @@
 //! One kernel's place in a frame: its arguments, range and repeats.
 
 use super::{
-    binder::{Binder, Kind, Slot},
+    binder::{Binder, Kind, Slot, written_name},
     expr::{Expr, Variable},
     reflection::Signature,
     types::Type,
@@ -125,7 +125,7 @@ impl Binder<'_> {
         let (notes, summary) = (&kernel.notes, kernel.summary.as_deref());
         let required = kernel.signature.required_group;
         let mut pass = Pass {
-            name: kernel.signature.name.clone(),
+            name: written_name(kernel.signature).into(),
             place: kernel.place.clone(),
             signature: kernel.signature.clone(),
             arguments: kernel.slots.iter().map(|slot| self.binding(slot, index)).collect(),

@@ -202,6 +202,7 @@ pub fn step(scope: &Scope, index: usize, code: &Code) -> Result<Step, Diagnostic
     Ok(Step {
         program: code.binary.key,
         kernel: pass.name.clone(),
+        symbol: pass.signature.name.clone(),
         repeats,
         arguments,
         ranges: dispatches(group_varies).map(|at| scope.at_pass(at).range(index)).collect::<Result<_, _>>()?,

@@ -3,9 +3,11 @@
 
 use super::{
     Source,
+    annotation::Word,
     lex::{self, Kind, Token, is_name},
     outline::Macro,
 };
+use crate::diagnostics::Fix;
 use std::{collections::HashSet, ops::Range};
 
 /// The hidden last argument of every function in a draft.
@@ -229,6 +231,28 @@ pub fn focus_printf(source: &Source, [x, y]: [usize; 2], width: usize) -> String
         }
     }
     splice(&source.text, edits)
+}
+
+/// The edit that gives `kernel` this `@local` annotation, if its definition is in sight.
+pub fn set_local(source: &Source, kernel: &str, annotation: &str) -> Option<Fix> {
+    let function = source.function(kernel, &source.outline.arms_by_text())?;
+    for comment in source.comments_above(function) {
+        if let Some(old) = comment.note.annotations.iter().find(|old| old.word == Word::Local) {
+            let text = &source.text[comment.span.clone()];
+            let text = &text[text.to_ascii_lowercase().find("@local")?..];
+            let end = old
+                .arguments
+                .iter()
+                .try_fold("@local".len(), |at, argument| Some(at + text[at..].find(argument)? + argument.len()))?;
+            return Some(Fix { place: old.place.clone(), old: text[..end].into(), new: annotation.into() });
+        }
+    }
+    let first = &source.outline.code[function.head.start];
+    Some(Fix {
+        place: source.place(first.start),
+        old: source.word(first).into(),
+        new: format!("// {annotation}\n{}", source.word(first)),
+    })
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 
 mod child;
 mod client;
+mod isolated;
 mod lifeline;
 mod local;
 mod output;
@@ -11,6 +12,8 @@ mod process;
 
 pub use child::serve;
 pub use client::Client;
+pub use isolated::{answer, follow_parent, isolated};
+pub use lifeline::leave;
 pub use output::Output;
 pub use process::{program, use_program};
 

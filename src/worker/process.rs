@@ -27,6 +27,13 @@ pub fn use_program(path: &Path) {
     PROGRAM.get_or_init(|| path.into());
 }
 
+/// The beginning of every child's command line.
+pub(super) fn command() -> std::process::Command {
+    let mut command = std::process::Command::new(program());
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
 pub struct Process {
     commands: mpsc::Sender<Command>,
     child: Arc<Mutex<Child>>,
@@ -36,17 +43,12 @@ pub struct Process {
 impl Process {
     pub fn spawn(launch: &Launch, output: Output, listener: Listener) -> io::Result<Self> {
         let (server, address) = IpcOneShotServer::<Greeting>::new()?;
-        let mut command = std::process::Command::new(program());
-        command.args(["worker", &address]).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = command();
+        command.args(["worker", &address]);
         // Without the first, PoCL compiles again for each work-group size. The second keeps its
         // cache where kernelpad can bound it.
-        for (name, value) in
-            [("POCL_WORK_GROUP_SPECIALIZATION", "0".into()), ("POCL_CACHE_DIR", folders::cache().join("pocl"))]
-        {
-            if std::env::var_os(name).is_none() {
-                command.env(name, value);
-            }
-        }
+        let pocl = [("POCL_WORK_GROUP_SPECIALIZATION", "0".into()), ("POCL_CACHE_DIR", folders::cache().join("pocl"))];
+        command.envs(pocl.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         command.envs(launch.environment.iter().cloned());
         let lifeline = lifeline::Lifeline::attach(&mut command)?;
         let mut child = command.spawn()?;
@@ -106,7 +108,7 @@ impl Drop for Process {
     }
 }
 
-fn describe(status: ExitStatus) -> String {
+pub(super) fn describe(status: ExitStatus) -> String {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
         return match signal {

@@ -194,9 +194,15 @@ impl Session {
         (self.halted, self.frames.wanted) = (Some(crate::diagnostics::Diagnostic::error(why)), None);
     }
 
+    pub fn has_frame(&self) -> bool {
+        self.frames.ready.is_some()
+    }
+
     /// The newest finished frame. Its slot is the window's until the next one is taken.
     pub fn take_frame(&mut self) -> Option<Delivery> {
-        self.frames.ready.take().inspect(|delivery| self.frames.front = delivery.slot)
+        let delivery = self.frames.ready.take()?;
+        (self.frames.front, self.shown) = (delivery.slot, delivery.show.clone());
+        Some(delivery)
     }
 
     /// The frame in flight, if it is slow.

@@ -76,6 +76,7 @@ impl Live {
             notice: None,
             stuck: false,
             output: Default::default(),
+            shown: None,
             answers: Default::default(),
             profile: None,
             calls: None,

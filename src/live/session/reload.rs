@@ -44,9 +44,9 @@ impl Session {
         self.edited();
     }
 
-    /// Takes back what [`Self::annotate`] and `--annotate` said, for one target or for all.
-    pub fn clear_annotations(&mut self, target: Option<&str>) {
-        self.project.settings.annotate.retain(|entry| target.is_some_and(|target| entry.target != target));
+    /// Takes back what [`Self::annotate`] and `--annotate` said.
+    pub fn clear_annotations(&mut self) {
+        self.project.settings.annotate.clear();
         self.edited();
     }
 

@@ -85,7 +85,7 @@ impl Scope<'_> {
         if items > pass.signature.max_group || local.iter().zip(self.device.max_group).any(|(&side, most)| side > most)
         {
             let why = format!("this device runs at most {} of its work-items in a group", pass.signature.max_group);
-            return refuse(why, "Use a smaller @local, such as 64 or 8 8.");
+            return refuse(why, "Use a smaller @local or reqd_work_group_size, or leave the choice to kernelpad.");
         }
         if (0..3).any(|axis| global[axis] % local[axis] != 0) {
             if !pass.pad {

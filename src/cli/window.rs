@@ -1,0 +1,33 @@
+//! `kernelpad [TARGET]`.
+
+use super::{Outcome, options::ProjectOptions};
+use crate::{
+    link::Kind,
+    live::{Project, recovery},
+    ui::{self, Start},
+};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .cl file, a preset file, or a built-in preset's name [default: unsaved work, else a demo]
+    target: Option<PathBuf>,
+    /// How frames reach GL. auto takes the first of the others that works
+    #[arg(long, default_value = "auto", value_parser = ["auto", "external", "shared", "copy"])]
+    link: String,
+    /// Show frame 0, and wait
+    #[arg(long)]
+    paused: bool,
+    #[command(flatten)]
+    options: ProjectOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut project = arguments.options.project(arguments.target.as_deref())?;
+    if let Some(unsaved) = recovery::all().into_iter().next().filter(|_| arguments.target.is_none()) {
+        project = Project { target: unsaved.target, ..project };
+    }
+    let link = Kind::ALL.into_iter().find(|link| link.name() == arguments.link);
+    ui::run(Start { link, paused: arguments.paused, ..Start::with(project, arguments.options.on.device.clone()) })?;
+    Ok(true)
+}

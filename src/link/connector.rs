@@ -1,0 +1,264 @@
+//! Finds a link that works. Extension lists are wrong in both directions, so each link must carry
+//! a pattern from OpenCL to GL before it is used.
+
+use super::{Gl, Kind, Link, context, copy::Copy, shared::Shared};
+use crate::{
+    diagnostics::fault::Fault,
+    plan::{
+        contents::Contents,
+        job::{Job, Op, Picture, Shape, Show, Spec},
+        memory::Levels,
+        number::Scalar,
+        pixels::{Layout, Pixels},
+        reflection::Device,
+    },
+    trace::{self, Call},
+    worker::{self, Client, Launch, Output, Worker},
+};
+use serde::{Deserialize, Serialize};
+use std::{
+    sync::{Arc, mpsc},
+    time::Duration,
+};
+
+/// Odd, so that a wrong row pitch shows.
+const PATTERN_SIZE: [usize; 2] = [67, 45];
+const PROOF_TIME: Duration = Duration::from_secs(20);
+
+/// Why a link is not used.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Refusal {
+    pub link: Kind,
+    /// The step that failed.
+    pub why: String,
+}
+
+impl Refusal {
+    /// What would make the link work.
+    pub fn remedy(&self) -> &'static str {
+        let says = |words: &str| self.why.contains(words);
+        match self.link {
+            _ if says("another device") || says("SHAREGROUP") => {
+                "Choose the device that draws the window, or start kernelpad on the other GPU (on Linux, with prime-run or DRI_PRIME=1)."
+            }
+            _ if says("no display") => "Run this in a desktop session.",
+            Kind::External if says("Vulkan") => "Install the Vulkan loader and your GPU's Vulkan driver.",
+            Kind::External => "It needs Linux and a driver with cl_khr_external_memory, such as NVIDIA's.",
+            Kind::Shared if says("not a GPU") => {
+                "Choose a GPU as the device. A CPU driver's pixels are in main memory anyway."
+            }
+            Kind::Shared => {
+                "It needs GL and OpenCL from one vendor's driver on one GPU. NVIDIA shares under X11 only; PoCL does not share."
+            }
+            Kind::Copy => "Update the graphics driver: kernelpad needs OpenGL 3.3.",
+        }
+    }
+}
+
+/// A link that has passed its proof, and the engine behind it.
+pub struct Connection {
+    pub link: Box<dyn Link>,
+    pub worker: Worker,
+    pub device: Device,
+    /// The calls that set it up.
+    pub calls: Vec<Call>,
+}
+
+/// An open worker, and the calls that opened it.
+struct Base(Client, Device, Vec<Call>);
+
+/// What a thread has got ready.
+enum Stage {
+    Opened(Result<Base, Fault>),
+    Prepared(Base, Kind, Result<Box<dyn Link>, String>),
+}
+
+/// Tries links in turn. The slow steps run on a thread, so the window stays live.
+pub struct Connector {
+    launch: Launch,
+    output: Output,
+    /// `None` is `auto`.
+    pub wanted: Option<Kind>,
+    /// The shared link is first tried in a throw-away process, since some drivers crash at it.
+    pub cautious: bool,
+    pub refusals: Vec<Refusal>,
+    stage: mpsc::Receiver<Stage>,
+    wake: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Connector {
+    /// Needs no GL yet. `wake` is called when [`Self::poll`] has something to do.
+    pub fn start(
+        launch: Launch,
+        wanted: Option<Kind>,
+        output: Output,
+        wake: impl Fn() + Send + Sync + 'static,
+    ) -> Self {
+        let mut connector = Self {
+            launch,
+            output,
+            wanted,
+            cautious: true,
+            refusals: Vec::new(),
+            stage: mpsc::channel().1,
+            wake: Arc::new(wake),
+        };
+        connector.open();
+        connector
+    }
+
+    fn in_background(&mut self, work: impl FnOnce() -> Stage + Send + 'static) {
+        let ((sender, receiver), wake) = (mpsc::channel(), self.wake.clone());
+        self.stage = receiver;
+        std::thread::spawn(move || {
+            _ = sender.send(work());
+            wake();
+        });
+    }
+
+    fn open(&mut self) {
+        let (launch, output) = (self.launch.clone(), self.output.clone());
+        self.in_background(move || {
+            Stage::Opened(Client::spawn(&launch, output).and_then(|client| {
+                let (device, calls) = trace::record(true, || client.open(&launch, Vec::new()));
+                Ok(Base(client, device?, calls))
+            }))
+        });
+    }
+
+    /// Gives the outcome once there is one, waiting at most `patience` for each step.
+    pub fn poll(&mut self, gl: &Gl, patience: Duration) -> Option<Result<Connection, String>> {
+        loop {
+            let base = match self.stage.recv_timeout(patience).ok()? {
+                Stage::Opened(Err(fault)) => return Some(Err(fault.to_string())),
+                Stage::Opened(Ok(base)) => Some(base),
+                Stage::Prepared(base, link, Err(why)) => {
+                    self.refusals.push(Refusal { link, why });
+                    Some(base)
+                }
+                Stage::Prepared(base, kind, Ok(link)) => match self.connect(gl, base, link) {
+                    Ok(connection) => return Some(Ok(connection)),
+                    Err(why) => {
+                        self.refusals.push(Refusal { link: kind, why });
+                        None
+                    }
+                },
+            };
+            let untried = |&kind: &Kind| {
+                self.wanted.is_none_or(|wanted| wanted == kind)
+                    && self.refusals.iter().all(|refusal| refusal.link != kind)
+            };
+            match (Kind::ALL.into_iter().find(untried), base) {
+                (Some(kind), Some(base)) => self.prepare(gl, base, kind),
+                (Some(_), None) => self.open(),
+                (None, _) => {
+                    return self.refusals.last().map(|last| {
+                        Err(format!(
+                            "the {} link does not work here: {}. {}",
+                            last.link.name(),
+                            last.why,
+                            last.remedy()
+                        ))
+                    });
+                }
+            }
+        }
+    }
+
+    fn prepare(&mut self, gl: &Gl, mut base: Base, kind: Kind) {
+        let (automatic, cautious, external) = (self.wanted.is_none(), self.cautious, external_opener(gl));
+        let prepare = move || {
+            let device = &base.1;
+            let (link, calls) = trace::record(true, || match kind {
+                Kind::External => external(device),
+                Kind::Shared if automatic && !device.gpu => Err("the device is not a GPU".into()),
+                Kind::Shared if cautious => {
+                    let answer =
+                        worker::isolated::<Result<(), String>>(&["try", kind.name()], Some(&device.index.to_string()));
+                    answer
+                        .map_err(|fault| format!("the driver failed when it was tried: {fault}"))?
+                        .map(|()| Box::new(Shared) as _)
+                }
+                Kind::Shared => Ok(Box::new(Shared) as _),
+                Kind::Copy => Ok(Box::new(Copy) as _),
+            });
+            base.2.extend(calls.into_iter().filter(|_| link.is_ok()));
+            Stage::Prepared(base, kind, link)
+        };
+        self.in_background(prepare);
+    }
+
+    fn connect(
+        &self,
+        gl: &Gl,
+        Base(mut client, device, mut calls): Base,
+        link: Box<dyn Link>,
+    ) -> Result<Connection, String> {
+        let (proved, more) = trace::record(true, || {
+            if link.kind() == Kind::Shared {
+                (client, calls) = (Client::local(), Vec::new());
+                client.open(&self.launch, context::properties()?).map_err(explain)?;
+            }
+            prove(gl, &*link, &client)
+        });
+        calls.extend(more);
+        proved.map(|()| Connection { link, worker: client.into_worker(), device, calls })
+    }
+}
+
+type Opener = Box<dyn FnOnce(&Device) -> Result<Box<dyn Link>, String> + Send>;
+
+#[cfg(target_os = "linux")]
+fn external_opener(gl: &Gl) -> Opener {
+    let gl_device = super::external::gl_device(gl);
+    Box::new(|device| Ok(Box::new(super::external::External::open(device, gl_device)?)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn external_opener(_: &Gl) -> Opener {
+    Box::new(|_| Err("it is only built for Linux".into()))
+}
+
+fn explain(fault: Fault) -> String {
+    match &fault {
+        Fault::Call { error, .. } if error.contains("SHAREGROUP") => {
+            format!("{fault}, as OpenGL runs on another device than OpenCL")
+        }
+        _ => fault.to_string(),
+    }
+}
+
+/// OpenCL writes a pattern, and GL reads it back.
+fn prove(gl: &Gl, link: &dyn Link, client: &Client) -> Result<(), String> {
+    let (size @ [width, height], name) = (PATTERN_SIZE, String::from("pattern"));
+    let pattern: Vec<u8> =
+        (0..width * height).flat_map(|at| [at % width * 3, at / width * 5, at, 255].map(|byte| byte as u8)).collect();
+    let shape = Shape::Texture(size);
+    let (slot, surface) = link.allocate(gl, shape)?;
+    client.attach(shape, vec![surface]).map_err(explain)?;
+    let spec = Spec { sides: [width, height, 1], count: width * height, element_size: 4, image: None };
+    let pixels = Pixels { layout: Layout::Rgba, scalar: Scalar::U8, stride: 4, elements: 1 };
+    let picture = Picture {
+        memory: name.clone(),
+        size,
+        pixels,
+        channels: pixels.layout.positions(),
+        levels: Levels::Fixed([0.0, 255.0]),
+        linear: false,
+        flag: false,
+    };
+    let ops = vec![
+        Op::Create { name: name.clone(), spec, contents: Contents::Pattern(pattern.clone()) },
+        Op::Show(Show::Picture(picture)),
+        Op::Free(name),
+    ];
+    let ran = client.run(Job { ops, ..Job::default() }, PROOF_TIME);
+    // OpenCL lets go before GL's object is deleted.
+    ran.and_then(|_| client.attach(shape, Vec::new())).map_err(explain)?;
+    slot.receive();
+    if slot.object.read()? == pattern {
+        Ok(())
+    } else {
+        Err("every call succeeded, and GL read back other pixels than OpenCL wrote".into())
+    }
+}

@@ -1,0 +1,19 @@
+//! The `shared` link: OpenCL makes its image or buffer from GL's, with `cl_khr_gl_sharing`.
+
+use super::{Gl, Kind, Link, Slot, gl::Object};
+use crate::{engine::Surface, plan::job::Shape};
+
+pub struct Shared;
+
+impl Link for Shared {
+    fn kind(&self) -> Kind {
+        Kind::Shared
+    }
+
+    fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), String> {
+        let object = Object::with_storage(gl, shape)?;
+        gl.finish();
+        let surface = Surface::Gl(object.number());
+        Ok((Slot { object, host: None, _backing: None }, surface))
+    }
+}

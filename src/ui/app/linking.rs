@@ -1,0 +1,115 @@
+//! Which device and link the window uses, and the change from one to another.
+
+use crate::{
+    engine::Survey,
+    link::{Connector, Kind, Refusal, Screen},
+    live::{Live, Session},
+    ui::{task::Task, theme::sentence},
+    worker::{Client, Launch, Output},
+};
+use eframe::egui::{Context, ViewportCommand};
+use parking_lot::Mutex;
+use std::{sync::Arc, time::Duration};
+
+pub struct Linking {
+    connector: Option<Connector>,
+    /// As given at the start.
+    first_device: Option<String>,
+    /// `None` is `auto`.
+    pub wanted: Option<Kind>,
+    /// Why the links before the present one were passed over.
+    pub refusals: Vec<Refusal>,
+    /// Why there is no link at all.
+    pub error: Option<String>,
+    /// Why the window closed: what the command line asked for is not to be had.
+    pub fatal: Arc<Mutex<Option<String>>>,
+    survey: Task<Survey>,
+    output: Output,
+    wake: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Linking {
+    pub fn start(
+        device: Option<String>,
+        wanted: Option<Kind>,
+        output: Output,
+        wake: Arc<dyn Fn() + Send + Sync>,
+    ) -> Self {
+        let (refusals, error, fatal, survey) = Default::default();
+        let mut linking = Self {
+            connector: None,
+            first_device: device.clone(),
+            wanted,
+            refusals,
+            error,
+            fatal,
+            survey,
+            output,
+            wake,
+        };
+        linking.switch(device, wanted);
+        linking
+    }
+
+    /// The present link goes on until the new one has passed its proof.
+    pub fn switch(&mut self, device: Option<String>, link: Option<Kind>) {
+        let wake = self.wake.clone();
+        self.connector = Some(Connector::start(Launch::on(device), link, self.output.clone(), move || wake()));
+    }
+
+    pub fn is_switching(&self) -> bool {
+        self.connector.is_some()
+    }
+
+    /// What names the session's device to another process.
+    pub fn device(&self, session: &Session) -> Option<String> {
+        session.device().map(|device| device.index.to_string()).or(self.first_device.clone())
+    }
+
+    /// All devices, once they have been asked for.
+    pub fn survey(&mut self, context: &Context) -> Option<&Survey> {
+        if !self.survey.is_running() && self.survey.result.is_none() {
+            self.survey.start(context, |_| Client::survey().unwrap_or_default());
+        }
+        self.survey.result.as_ref()
+    }
+
+    pub fn poll(&mut self, context: &Context, screen: &mut Screen, live: &Live) {
+        let Some(outcome) = self.connector.as_mut().and_then(|connector| connector.poll(screen.gl(), Duration::ZERO))
+        else {
+            return;
+        };
+        let Some(connector) = self.connector.take() else { return };
+        let first = live.lock().device().is_none();
+        match outcome {
+            Ok(connection) => {
+                log::info!(
+                    "device {}, link {}, refused {:?}",
+                    connection.device.name,
+                    connection.link.kind().name(),
+                    connector.refusals
+                );
+                if connection.worker.is_local() {
+                    self.output.capture_stdout();
+                }
+                screen.connect(live, connection);
+                (self.wanted, self.refusals, self.error) = (connector.wanted, connector.refusals, None);
+                if !first {
+                    live.lock().notice = Some(format!(
+                        "Now over the {} link. That is a reset: time and memory start again.",
+                        screen.link().name()
+                    ));
+                }
+            }
+            Err(why) if !first => live.lock().notice = Some(sentence(&why)),
+            Err(why)
+                if why.starts_with("no device matches")
+                    || connector.wanted.is_some() && !connector.refusals.is_empty() =>
+            {
+                *self.fatal.lock() = Some(why);
+                context.send_viewport_cmd(ViewportCommand::Close);
+            }
+            Err(why) => self.error = Some(why),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Carries actions out.
+
+use super::App;
+use crate::{
+    folders,
+    live::{Project, Session, batch::Host, project},
+    media::movie::{Destination, Movie},
+    plan::preset::Settings,
+    source::files,
+    ui::{
+        action::Action,
+        dialogs::{Form, Purpose},
+        preferences::Tab,
+        theme::sentence,
+    },
+    worker,
+};
+use anyhow::Context as _;
+use eframe::egui::{self, Context, Key, ViewportCommand};
+use std::path::Path;
+
+impl App {
+    pub(super) fn perform_actions(&mut self, context: &Context, session: &mut Session) {
+        if self.full_screen && context.input(|input| input.key_pressed(Key::Escape)) {
+            self.actions.push(Action::FullScreen);
+        }
+        for action in std::mem::take(&mut self.actions) {
+            let outcome = self.perform(action, context, session);
+            report(session, outcome);
+        }
+    }
+
+    fn perform(&mut self, action: Action, context: &Context, session: &mut Session) -> anyhow::Result<()> {
+        let host = Host::on(self.linking.device(session));
+        match action {
+            Action::New => self.open(&project::create_untitled(&folders::data().join("sketches"))?, session)?,
+            Action::OpenPath(path) => self.open(&path, session)?,
+            Action::Open => self.dialogs.choose_path(context, Purpose::Open, session),
+            Action::SaveAs => self.dialogs.choose_path(context, Purpose::SaveAs, session),
+            Action::SavePreset => self.dialogs.choose_path(context, Purpose::SavePreset, session),
+            Action::Screenshot => {
+                let picture = self
+                    .screen
+                    .as_mut()
+                    .and_then(|screen| screen.read(self.canvas.camera))
+                    .context("there is no picture to save")?;
+                self.dialogs.choose_path(context, Purpose::Screenshot(picture), session);
+            }
+            Action::Record => self.dialogs.open(Form::record(session)),
+            Action::Export => self.dialogs.open(Form::Export),
+            Action::Reference => self.dialogs.reference = !self.dialogs.reference,
+            Action::Gallery => self.gallery.toggle(),
+            Action::Lessons => self.lessons.toggle()?,
+            Action::Save => self.workspace.save()?,
+            Action::OpenInEditor => {
+                self.workspace.own(session)?;
+                self.workspace.save()?;
+                let path = &self.workspace.documents.get(self.workspace.active).context("no file is open")?.path;
+                open::that_detached(path).with_context(|| format!("no program opens {}", path.display()))?;
+                session.notice = Some(format!("Save {} in any editor, and the picture follows.", path.display()));
+            }
+            Action::Quit => context.send_viewport_cmd(ViewportCommand::Close),
+            Action::Play => session.set_playing(!session.is_playing()),
+            Action::Step => session.step(),
+            Action::Reset => session.reset(),
+            Action::Stop => session.stop(),
+            Action::CheckMemory | Action::CheckDevices => {
+                self.preferences.tab = Some(Tab::Problems);
+                self.problems.check(context, session, host, action == Action::CheckMemory);
+            }
+            Action::Tune => {
+                self.preferences.tab = Some(Tab::Profiler);
+                self.profiler.tune(context, session, host);
+            }
+            Action::ToggleEditor => self.preferences.editor ^= true,
+            Action::ToggleParameters => self.preferences.parameters ^= true,
+            Action::ToggleTab(tab) => self.preferences.tab = Some(tab).filter(|&tab| self.preferences.tab != Some(tab)),
+            Action::FullScreen => {
+                self.full_screen ^= true;
+                context.send_viewport_cmd(ViewportCommand::Fullscreen(self.full_screen));
+            }
+            Action::ToggleTheme => {
+                context.set_theme(egui::Theme::from_dark_mode(context.theme() == egui::Theme::Light))
+            }
+            Action::ZoomIn => egui::gui_zoom::zoom_in(context),
+            Action::ZoomOut => egui::gui_zoom::zoom_out(context),
+            Action::ZoomReset => context.set_zoom_factor(1.0),
+            Action::UseDevice(index) => self.linking.switch(Some(index.to_string()), None),
+            Action::UseLink(link) => self.linking.switch(host.launch.device, link),
+            editing => {
+                self.preferences.editor = true;
+                self.editor.perform(
+                    &editing,
+                    &mut self.workspace,
+                    &[session.diagnostics(), self.problems.checked(session)].concat(),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, path: &Path, session: &mut Session) -> anyhow::Result<()> {
+        let project = if files::is_built_in(path) {
+            Project::at(path.into())
+        } else {
+            Project::named(path, Settings::default()).map_err(|finding| anyhow::anyhow!(finding.message))?
+        };
+        self.workspace.open(session, project);
+        self.canvas = Default::default();
+        Ok(())
+    }
+
+    pub(super) fn take_dropped_files(&mut self, context: &Context, session: &mut Session) {
+        let Some(path) =
+            context.input(|input| input.raw.dropped_files.first().map(|file| files::absolute(file.path())))
+        else {
+            return;
+        };
+        if matches!(&*files::extension(&path), "cl" | "ocl" | "opencl" | "c" | "h" | "txt" | "toml") {
+            self.actions.push(Action::OpenPath(path));
+        } else {
+            self.dialogs.bind(path, session);
+        }
+    }
+
+    pub(super) fn show_dialogs(&mut self, context: &Context, session: &mut Session) {
+        let host = Host::on(self.linking.device(session));
+        let Some((purpose, path)) = self.dialogs.show(context, session) else { return };
+        let wrote = |session: &mut Session| session.notice = Some(format!("Wrote {}.", path.display()));
+        let outcome = match purpose {
+            Purpose::Open => self.open(&path, session),
+            Purpose::SaveAs => self.workspace.save_as(session, &path),
+            Purpose::SavePreset => self.workspace.save_preset(session, &path).map(|()| wrote(session)),
+            Purpose::Screenshot(picture) => Destination::of(&path).and_then(|destination| {
+                let movie = Movie::start(destination, 1.0);
+                movie.push(picture.into());
+                movie.finish().map(|()| wrote(session))
+            }),
+            Purpose::Record(recording) => {
+                self.dialogs.record(context, session, host, recording, self.canvas.camera, path)
+            }
+            Purpose::Export(language) => {
+                self.dialogs.export(context, session, host, language, path);
+                Ok(())
+            }
+        };
+        report(session, outcome);
+    }
+
+    /// Starts the app anew over `copy`, with text, values and layout as they are, and leaves.
+    pub(super) fn relaunch(&mut self) {
+        let session = &mut *self.live.lock();
+        self.workspace.sync(session);
+        self.workspace.recovery.flush();
+        let mut command = std::process::Command::new(worker::program());
+        command
+            .args(session.snapshot().arguments())
+            .arg("--link=copy")
+            .args(self.linking.device(session).map(|device| format!("--device={device}")));
+        match command.stdout(std::process::Stdio::null()).spawn() {
+            Ok(_) => worker::leave(),
+            Err(error) => {
+                (session.stuck, session.notice) = (false, Some(format!("kernelpad cannot start itself anew: {error}")))
+            }
+        }
+    }
+}
+
+fn report(session: &mut Session, outcome: anyhow::Result<()>) {
+    if let Err(error) = outcome {
+        session.notice = Some(format!("{error:#}")).map(|why| {
+            if why.split(' ').next().is_some_and(|first| first.contains('.')) { why } else { sentence(&why) }
+        });
+    }
+}

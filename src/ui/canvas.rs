@@ -1,0 +1,264 @@
+//! The picture, and the mouse and keys over it.
+
+mod banners;
+mod probe;
+
+pub use banners::{banners, explain};
+
+use super::{panels::table, preferences::Tab};
+use crate::{
+    link::painter::{Picture, Sampling},
+    live::{Session, inspection::Questions},
+    media::camera::Camera,
+    plan::{Controls, job::Show, number::Number, parameter::Widget},
+    trace::{self, Call},
+};
+use eframe::egui::{
+    self, Color32, Key, PointerButton, Pos2, Rect, Response, Sense, Ui, Vec2, emath::GuiRounding, vec2,
+};
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+pub const BACKDROP: Color32 = Color32::from_rgb(10, 11, 14);
+/// The most screen points that the magnifier gives one pixel.
+const MAX_PIXEL: f32 = 96.0;
+
+pub struct Canvas {
+    pub camera: Camera,
+    /// The inspector's magnifier: its factor, and how far it has moved the picture.
+    magnification: f32,
+    shift: Vec2,
+    /// In the kernel's canvas pixels.
+    mouse: Vec2,
+}
+
+impl Default for Canvas {
+    fn default() -> Self {
+        Self { camera: Camera::default(), magnification: 1.0, shift: Vec2::ZERO, mouse: Vec2::ZERO }
+    }
+}
+
+/// Where a picture of `size` pixels lies on the screen.
+#[derive(Clone, Copy)]
+struct Placement {
+    rect: Rect,
+    size: Vec2,
+}
+
+impl Placement {
+    /// A screen position, from 0 to 1 across the picture.
+    fn share(&self, position: Pos2) -> Vec2 {
+        (position - self.rect.min) / self.rect.size()
+    }
+
+    fn pixel(&self, position: Pos2) -> Option<[usize; 2]> {
+        let at = (self.share(position) * self.size).floor();
+        (at.min_elem() >= 0.0 && at.x < self.size.x && at.y < self.size.y).then_some([at.x as usize, at.y as usize])
+    }
+
+    /// The screen rectangle of a block of pixels.
+    fn block(&self, corner: [usize; 2], size: [usize; 2]) -> Rect {
+        let pixel = self.rect.size() / self.size;
+        Rect::from_min_size(self.rect.min + pair(corner) * pixel, pair(size) * pixel)
+    }
+}
+
+fn pair([x, y]: [usize; 2]) -> Vec2 {
+    vec2(x as f32, y as f32)
+}
+
+impl Canvas {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        session: &mut Session,
+        picture: Option<Picture>,
+        tab: Option<Tab>,
+        questions: &mut Questions,
+        calls: Arc<Mutex<Vec<Call>>>,
+    ) {
+        let density = ui.pixels_per_point();
+        let room = ui.available_rect_before_wrap().round_to_pixels(density);
+        session.set_room([room.width(), room.height()].map(|side| ((side * density).round() as usize).max(8)));
+        let Some(program) = session.running().cloned() else {
+            return if let Some(error) = session
+                .diagnostics()
+                .into_iter()
+                .find(|finding| finding.is_error())
+                .filter(|_| session.halted().is_none())
+            {
+                explain(
+                    ui,
+                    "Nothing to show yet",
+                    &format!("{}\n\n{}", super::theme::sentence(&error.message), error.hint.unwrap_or_default()),
+                );
+            } else if session.halted().is_none() {
+                explain(ui, "Building…", "");
+            };
+        };
+        let Some(show) = session.shown.clone() else {
+            return match (&program.plan.display, session.scope(&program)) {
+                (Some(display), Some(scope)) => {
+                    egui::Frame::central_panel(ui.style())
+                        .show(ui, |ui| table::show(ui, &scope, display.memory, &session.answers, questions));
+                }
+                _ => explain(
+                    ui,
+                    "These kernels write no memory",
+                    "What they print is in the Console. To draw, take an argument such as `write_only image2d_t out`.",
+                ),
+            };
+        };
+
+        let response = ui.allocate_rect(room, Sense::click_and_drag());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Canvas"));
+        let (size, inspecting) = (pair(show.size()), tab == Some(Tab::Inspector));
+        let fit = (room.size() * density / size).min_elem();
+        // A canvas that follows the window may have been rounded down, and is not stretched for that.
+        let follows = program.plan.canvas.is_none()
+            && show.size() == session.scope(&program).map_or([0; 2], |scope| scope.canvas);
+        let natural = if follows && (1.0..1.15).contains(&fit) { 1.0 } else { fit };
+        if inspecting {
+            self.magnify(ui, &response, MAX_PIXEL * density / natural);
+        } else {
+            (self.magnification, self.shift) = (1.0, Vec2::ZERO);
+        }
+        let scale = natural * self.magnification;
+        let extent = size * scale / density;
+        let slack = ((extent - room.size()) / 2.0).max(Vec2::ZERO);
+        self.shift = self.shift.clamp(-slack, slack);
+        let placement = Placement {
+            rect: Rect::from_min_size((room.center() + self.shift - extent / 2.0).round_to_pixels(density), extent),
+            size,
+        };
+
+        if let Some(picture) = picture {
+            let visible = placement.rect.intersect(room).round_to_pixels(density);
+            let [from, to] = [visible.min, visible.max].map(|corner| placement.share(corner));
+            let sampling = match scale {
+                1.0 => Sampling::OneToOne,
+                _ if follows && !inspecting => Sampling::Squares(1.0),
+                _ => Sampling::Squares(scale),
+            };
+            let paint = eframe::egui_glow::CallbackFn::new(move |_, painter| {
+                let ((), drawn) = trace::record(tab == Some(Tab::Lab), || {
+                    picture.paint(painter.gl(), [from.x, from.y, to.x, to.y], sampling)
+                });
+                calls.lock().extend(drawn);
+            });
+            ui.painter().add(egui::PaintCallback { rect: visible, callback: Arc::new(paint) });
+        }
+        if inspecting {
+            questions.pixel = response.hover_pos().and_then(|position| placement.pixel(position));
+            probe::show(ui, &response, placement, &session.answers, questions.pixel);
+        } else {
+            self.steer(ui, &response, placement, session, &show);
+        }
+        if matches!(tab, Some(Tab::Console | Tab::Inspector)) {
+            probe::choose_printer(ui, &response, placement, session);
+        }
+    }
+
+    fn magnify(&mut self, ui: &Ui, response: &Response, most: f32) {
+        self.shift += response.drag_delta();
+        if let Some(position) = response.hover_pos() {
+            let magnification = (self.magnification * wheel(ui)).clamp(1.0, most.max(1.0));
+            let anchor = position - response.rect.center();
+            self.shift = anchor + (self.shift - anchor) * (magnification / self.magnification);
+            self.magnification = magnification;
+        }
+    }
+
+    /// Passes the mouse and the keys to the kernel, its `@pan` and `@zoom`, and the camera.
+    fn steer(&mut self, ui: &Ui, response: &Response, placement: Placement, session: &mut Session, show: &Show) {
+        let Some((canvas, program)) =
+            session.running().cloned().and_then(|program| Some((pair(session.scope(&program)?.canvas), program)))
+        else {
+            return;
+        };
+        if response.clicked() || response.drag_started() {
+            response.request_focus();
+        }
+        let pointer = response.interact_pointer_pos().or(response.hover_pos());
+        let mut controls = Controls::default();
+        if let Some(position) = pointer {
+            self.mouse = (placement.share(position) * canvas).clamp(Vec2::ZERO, canvas - Vec2::splat(0.01));
+            controls.mouse_delta = (ui.input(|input| input.pointer.delta()) / placement.rect.size() * canvas).into();
+        }
+        let down = |button| {
+            f32::from(response.is_pointer_button_down_on() && ui.input(|input| input.pointer.button_down(button)))
+        };
+        controls.mouse = [self.mouse.x, self.mouse.y, down(PointerButton::Primary), down(PointerButton::Secondary)];
+        if response.has_focus() || response.hovered() && ui.memory(|memory| memory.focused().is_none()) {
+            ui.input(|input| {
+                input
+                    .keys_down
+                    .iter()
+                    .filter_map(|&key| key_code(key))
+                    .for_each(|code| controls.keys[usize::from(code)] = 1)
+            });
+            let arrows = program.plan.takes_keys();
+            ui.memory_mut(|memory| {
+                memory.set_focus_lock_filter(
+                    response.id,
+                    egui::EventFilter { horizontal_arrows: arrows, vertical_arrows: arrows, ..Default::default() },
+                )
+            });
+        }
+        session.set_controls(controls);
+
+        let (drag, zoom) =
+            (response.drag_delta() / placement.rect.height(), if response.hovered() { wheel(ui) } else { 1.0 });
+        if drag == Vec2::ZERO && zoom == 1.0 {
+            return;
+        }
+        if matches!(show, Show::Geometry(geometry) if geometry.positions.1.components == 3) {
+            let Camera { yaw, pitch, distance } = self.camera;
+            self.camera = Camera {
+                yaw: yaw + 4.0 * drag.x,
+                pitch: (pitch + 4.0 * drag.y).clamp(-1.55, 1.55),
+                distance: (distance / zoom).clamp(1e-3, 1e6),
+            };
+            return ui.ctx().request_repaint();
+        }
+        let find = |widget| {
+            let index = program.plan.parameters.iter().position(|parameter| parameter.widget == widget)?;
+            Some((&program.plan.parameters[index].name, session.scope(&program)?.parameter(index).ok()?))
+        };
+        let (pan, height) = (find(Widget::Pan), find(Widget::Zoom));
+        let old = height.as_ref().map_or(canvas.y.into(), |(_, lanes)| lanes[0].real());
+        let new = if height.is_some() { old / f64::from(zoom) } else { old };
+        if let Some((name, lanes)) = pan {
+            // The point under the pointer stays where it is.
+            let anchor =
+                pointer.map_or(Vec2::ZERO, |position| (position - placement.rect.center()) / placement.rect.height());
+            let moved = |axis: usize| {
+                Number::Real(lanes[axis].real() - f64::from(drag[axis]) * old + f64::from(anchor[axis]) * (old - new))
+            };
+            session.set_value(name, Some(vec![moved(0), moved(1)]));
+        }
+        if let Some((name, _)) = height.filter(|_| zoom != 1.0) {
+            session.set_value(name, Some(vec![Number::Real(new)]));
+        }
+    }
+}
+
+/// The factor by which the wheel or a pinch zooms in this frame.
+fn wheel(ui: &Ui) -> f32 {
+    ui.input(|input| (input.smooth_scroll_delta.y / 200.0).exp() * input.zoom_delta())
+}
+
+/// A key's index in `keys`.
+fn key_code(key: Key) -> Option<u8> {
+    match (key, key.symbol_or_name().as_bytes()) {
+        (Key::ArrowLeft, _) => Some(37),
+        (Key::ArrowUp, _) => Some(38),
+        (Key::ArrowRight, _) => Some(39),
+        (Key::ArrowDown, _) => Some(40),
+        (Key::Space, _) => Some(b' '),
+        (Key::Enter, _) => Some(b'\r'),
+        (Key::Minus, _) => Some(b'-'),
+        (_, &[letter]) if !(37..=40).contains(&letter) => Some(letter),
+        _ => None,
+    }
+}

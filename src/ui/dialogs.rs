@@ -1,0 +1,226 @@
+//! Questions to the user: which file, how to record, which language, where a dropped file goes.
+
+mod forms;
+
+pub use forms::Form;
+
+use super::{task::Task, theme};
+use crate::{
+    export::{Export, Language},
+    live::{
+        Session,
+        batch::{Batch, Failure, Host, Timeline},
+    },
+    media::{camera::Camera, movie::Destination},
+    source::files,
+};
+use eframe::egui::{self, Context};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+/// A system dialog that closes sooner than anyone could close it has not opened at all.
+const TOO_QUICK: Duration = Duration::from_millis(400);
+
+/// What a path is chosen for.
+#[derive(Clone)]
+pub enum Purpose {
+    Open,
+    SaveAs,
+    SavePreset,
+    Screenshot(image::RgbaImage),
+    Record(Recording),
+    Export(Language),
+}
+
+#[derive(Clone, Copy)]
+pub struct Recording {
+    pub size: [usize; 2],
+    pub timeline: Timeline,
+    /// The end of the file's name.
+    pub ending: &'static str,
+}
+
+/// What a background job ends with.
+enum Done {
+    Notice(String),
+    /// An export that would overwrite files.
+    Clash(Export, PathBuf),
+}
+
+#[derive(Default)]
+pub struct Dialogs {
+    form: Option<Form>,
+    /// What the system's dialog was for, its suggestion, and the answer if the dialog opened.
+    picker: Task<(Purpose, PathBuf, Option<Option<PathBuf>>)>,
+    job: Task<Done>,
+    /// Whether the format's reference is open.
+    pub reference: bool,
+    markdown: egui_commonmark::CommonMarkCache,
+}
+
+impl Purpose {
+    fn title(&self) -> &'static str {
+        match self {
+            Self::Open => "Open a kernel or a preset",
+            Self::SaveAs => "Save the kernel as",
+            Self::SavePreset => "Save the values as a preset",
+            Self::Screenshot(_) => "Save the picture",
+            Self::Record(_) => "Record to",
+            Self::Export(_) => "Export into a folder",
+        }
+    }
+
+    fn suggestion(&self, session: &Session) -> PathBuf {
+        let target = &session.project().target;
+        let ending = match self {
+            Self::Open => {
+                return files::absolute(if files::is_built_in(target) { "-".as_ref() } else { target })
+                    .with_file_name("");
+            }
+            Self::SaveAs => "-copy.cl",
+            Self::SavePreset => "-values.toml",
+            Self::Screenshot(_) => ".png",
+            Self::Record(recording) => recording.ending,
+            Self::Export(_) => "-host",
+        };
+        Self::Open.suggestion(session).join(files::stem(target) + ending)
+    }
+}
+
+impl Dialogs {
+    pub fn open(&mut self, form: Form) {
+        self.form = Some(form);
+    }
+
+    /// Asks with the system's dialog, or where there is none with a text field.
+    pub fn choose_path(&mut self, context: &Context, purpose: Purpose, session: &Session) {
+        let suggestion = purpose.suggestion(session);
+        self.picker.start(context, move |_| {
+            let (dialog, started) = (rfd::FileDialog::new().set_title(purpose.title()), Instant::now());
+            let folder = suggestion.parent().unwrap_or(&suggestion);
+            let chosen = match purpose {
+                Purpose::Open => dialog
+                    .set_directory(&suggestion)
+                    .add_filter("Kernels and presets", &["cl", "toml"])
+                    .add_filter("All files", &["*"])
+                    .pick_file(),
+                Purpose::Export(_) => dialog.set_directory(folder).pick_folder(),
+                _ => dialog.set_directory(folder).set_file_name(files::name(&suggestion)).save_file(),
+            };
+            let opened = chosen.is_some() || started.elapsed() > TOO_QUICK;
+            (purpose, suggestion, opened.then_some(chosen))
+        });
+    }
+
+    /// Binds a dropped file to a memory, asking where that is not plain.
+    pub fn bind(&mut self, path: PathBuf, session: &mut Session) {
+        self.form = Form::bind(path, session);
+    }
+
+    pub fn record(
+        &mut self,
+        context: &Context,
+        session: &Session,
+        host: Host,
+        recording: Recording,
+        camera: Camera,
+        path: PathBuf,
+    ) -> anyhow::Result<()> {
+        let (destination, mut project) = (Destination::of(&path)?, session.snapshot());
+        (project.settings.size, project.settings.precise) = (Some(recording.size), destination.is_precise());
+        self.job.start(context, move |progress| {
+            let (mut done, frames) = (0, recording.timeline.frames as usize);
+            let mut record = || {
+                let mut batch = Batch::open(&project, &host)?;
+                batch.camera = camera;
+                let movie = batch.record(recording.timeline, Some(&destination), || {
+                    done += 1;
+                    progress.report(done, frames)
+                })?;
+                Ok::<_, Failure>(movie.into_iter().try_for_each(|movie| movie.finish())?)
+            };
+            Done::Notice(record().map_or_else(
+                |failure| format!("Nothing was recorded: {failure}"),
+                |()| format!("Wrote {}.", path.display()),
+            ))
+        });
+        Ok(())
+    }
+
+    pub fn export(&mut self, context: &Context, session: &Session, host: Host, language: Language, folder: PathBuf) {
+        let mut project = session.snapshot();
+        project.settings.size = session.program().and_then(|program| Some(session.scope(program)?.canvas));
+        self.job.start(context, move |_| match Export::of(&project, &host, language) {
+            Ok(export) if export.clashes(&folder).is_empty() => Done::Notice(forms::write_export(&export, &folder)),
+            Ok(export) => Done::Clash(export, folder),
+            Err(failure) => Done::Notice(format!("Nothing was exported: {failure}")),
+        });
+    }
+
+    /// Returns a path once the user has chosen it.
+    pub fn show(&mut self, context: &Context, session: &mut Session) -> Option<(Purpose, PathBuf)> {
+        if self.reference {
+            let size = context.content_rect().size() * egui::vec2(0.55, 0.8);
+            egui::Window::new("Kernel format").open(&mut self.reference).default_size(size).scroll(true).show(
+                context,
+                |ui| {
+                    egui_commonmark::CommonMarkViewer::new().show(
+                        ui,
+                        &mut self.markdown,
+                        include_str!("../../docs/format.md"),
+                    );
+                },
+            );
+        }
+        if self.job.is_running() {
+            egui::Window::new("Writing…")
+                .collapsible(false)
+                .resizable(false)
+                .anchor(egui::Align2::CENTER_BOTTOM, [0.0, -48.0])
+                .show(context, |ui| ui.horizontal(|ui| self.job.show_progress(ui)));
+        }
+        match self.job.take() {
+            Some(Done::Notice(notice)) => session.notice = Some(notice),
+            Some(Done::Clash(export, folder)) => self.form = Some(Form::Overwrite(export, folder)),
+            None => {}
+        }
+        match self.picker.take() {
+            Some((purpose, _, Some(chosen))) => return chosen.map(|path| (purpose, path)),
+            Some((purpose, suggestion, None)) => {
+                self.form = Some(Form::Path(purpose, suggestion.display().to_string()))
+            }
+            None => {}
+        }
+        let form = self.form.as_mut()?;
+        let modal = egui::Modal::new(egui::Id::unique("form")).show(context, |ui| {
+            ui.set_width(440.0);
+            ui.spacing_mut().item_spacing.y = 8.0;
+            form.show(ui, session)
+        });
+        if modal.should_close() || modal.inner.is_some() {
+            self.form = None;
+        }
+        match modal.inner? {
+            (purpose, Some(path)) => return Some((purpose, path)),
+            (purpose, None) => self.choose_path(context, purpose, session),
+        }
+        None
+    }
+}
+
+/// The row that ends a form. Returns whether the user has agreed.
+fn conclude(ui: &mut egui::Ui, verb: &str, warning: Option<&str>) -> bool {
+    if let Some(warning) = warning {
+        theme::paragraph(ui, egui::RichText::new(warning).color(theme::Palette::of(ui).warning));
+    }
+    let row = ui.horizontal(|ui| {
+        let agreed = ui.button(verb).clicked();
+        if ui.button("Cancel").clicked() {
+            ui.close();
+        }
+        agreed
+    });
+    row.inner
+}

@@ -1,0 +1,174 @@
+//! The contents of the modal dialogs.
+
+use super::{Purpose, Recording, conclude};
+use crate::{
+    export::{Export, Language},
+    live::{Session, batch::Timeline},
+    plan::{DEFAULT_CANVAS, MAX_SIDE, contents::Raw, number::Scalar},
+    source::{annotation::quote, files},
+    ui::theme::paragraph,
+};
+use eframe::egui::{self, DragValue, Ui};
+use std::path::{Path, PathBuf};
+
+const ENDINGS: [(&str, &str); 5] = [
+    ("MP4", ".mp4"),
+    ("GIF", ".gif"),
+    ("Numbered PNGs", "-%04d.png"),
+    ("Last frame as PNG", ".png"),
+    ("as EXR", ".exr"),
+];
+
+pub enum Form {
+    /// Stands in for the system's file dialog.
+    Path(Purpose, String),
+    Record(Recording),
+    Export,
+    Overwrite(Export, PathBuf),
+    Bind {
+        path: PathBuf,
+        memories: Vec<String>,
+        chosen: usize,
+        raw: Option<Raw>,
+    },
+}
+
+pub fn write_export(export: &Export, folder: &Path) -> String {
+    match export.write(folder, true) {
+        Ok(()) => format!("Wrote the host to {}. There, run: {}", folder.display(), export.language.command()),
+        Err(failure) => format!("The export failed: {failure}"),
+    }
+}
+
+fn load(session: &mut Session, memory: &str, path: &Path, raw: Option<Raw>) {
+    let raw = raw.map(|Raw { scalar, size: [width, height] }| format!(" raw {} {width} {height}", scalar.code()));
+    session.annotate(memory, &format!("@load {}{}", quote(&path.to_string_lossy()), raw.unwrap_or_default()));
+    session.notice =
+        Some(format!("`{memory}` now loads {}. Save the values as a preset to keep that.", files::name(path)));
+}
+
+fn sides(ui: &mut Ui, [width, height]: &mut [usize; 2]) {
+    ui.add(DragValue::new(width).range(1..=MAX_SIDE));
+    ui.label("×");
+    ui.add(DragValue::new(height).range(1..=MAX_SIDE));
+}
+
+impl Form {
+    pub fn record(session: &Session) -> Self {
+        let size = session.program().and_then(|program| program.plan.canvas).unwrap_or(DEFAULT_CANVAS);
+        Self::Record(Recording {
+            size,
+            timeline: Timeline { frames: 150, fps: 30.0, start: 0.0 },
+            ending: ENDINGS[0].1,
+        })
+    }
+
+    /// `None` where there is nothing to ask.
+    pub(super) fn bind(path: PathBuf, session: &mut Session) -> Option<Self> {
+        let program = session.program()?.clone();
+        let mut read: Vec<_> = program.plan.memories.iter().filter(|memory| memory.usage.read).collect();
+        if read.iter().any(|memory| !memory.usage.changes()) {
+            read.retain(|memory| !memory.usage.changes());
+        }
+        let headed = matches!(&*files::extension(&path), "png" | "jpg" | "jpeg" | "exr" | "npy");
+        match &read[..] {
+            [] => session.notice = Some("No kernel reads an image or a buffer. Add an argument such as `read_only image2d_t photo`, and drop the file again.".into()),
+            [only] if headed => load(session, &only.name, &path, None),
+            [first, ..] => {
+                let scalar = first.element.uniform().map_or(Scalar::U8, |(scalar, _)| scalar);
+                let raw = (!headed).then_some(Raw { scalar, size: program.plan.canvas.unwrap_or([640, 480]) });
+                return Some(Self::Bind { path, memories: read.iter().map(|memory| memory.name.clone()).collect(), chosen: 0, raw });
+            }
+        }
+        None
+    }
+
+    /// Returns what comes next: a purpose, with its path if that is known.
+    pub(super) fn show(&mut self, ui: &mut Ui, session: &mut Session) -> Option<(Purpose, Option<PathBuf>)> {
+        match self {
+            Self::Path(purpose, text) => {
+                ui.heading(purpose.title());
+                let field = ui.add(egui::TextEdit::singleline(text).desired_width(f32::INFINITY));
+                let entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+                if ui.memory(|memory| memory.focused().is_none()) {
+                    field.request_focus();
+                }
+                ui.weak("This system has no file dialog (xdg-desktop-portal or zenity), so type the path.");
+                let path = files::absolute(Path::new(text.trim()));
+                let replaces = path.is_file() && !matches!(purpose, Purpose::Open);
+                let agreed =
+                    conclude(ui, if replaces { "Replace" } else { "OK" }, replaces.then_some("This file exists."));
+                (agreed || entered && !replaces).then(|| (purpose.clone(), Some(path)))
+            }
+            Self::Record(recording) => {
+                ui.heading("Record");
+                paragraph(
+                    ui,
+                    "The kernels run anew from frame 0 with the present values, at a fixed time step. The window stays live.",
+                );
+                ui.horizontal(|ui| {
+                    sides(ui, &mut recording.size);
+                    ui.add(DragValue::new(&mut recording.timeline.frames).range(1..=1_000_000).suffix(" frames"));
+                    ui.add(DragValue::new(&mut recording.timeline.fps).range(1.0..=240.0).suffix(" a second"));
+                    ui.weak(format!("{:.1} s", recording.timeline.frames as f64 / recording.timeline.fps));
+                });
+                ui.horizontal_wrapped(|ui| {
+                    ENDINGS
+                        .into_iter()
+                        .for_each(|(name, ending)| _ = ui.selectable_value(&mut recording.ending, ending, name))
+                });
+                conclude(ui, "Record…", None).then_some((Purpose::Record(*recording), None))
+            }
+            Self::Export => {
+                ui.heading("Export host program");
+                paragraph(
+                    ui,
+                    "A small program of your own that runs these kernels with the present values, and shares their output with GL.",
+                );
+                let row = ui.horizontal(|ui| {
+                    let chosen = Language::ALL.map(|language| ui.button(language.name()).clicked().then_some(language));
+                    if ui.button("Cancel").clicked() {
+                        ui.close();
+                    }
+                    chosen.into_iter().flatten().next()
+                });
+                row.inner.map(|language| (Purpose::Export(language), None))
+            }
+            Self::Overwrite(export, folder) => {
+                ui.heading("Overwrite these files?");
+                let names: Vec<_> = export.clashes(folder).iter().map(|path| path.display().to_string()).collect();
+                if conclude(ui, "Overwrite", Some(&names.join("\n"))) {
+                    session.notice = Some(write_export(export, folder));
+                    ui.close();
+                }
+                None
+            }
+            Self::Bind { path, memories, chosen, raw } => {
+                ui.heading(format!("Load {} into", files::name(path)));
+                ui.horizontal_wrapped(|ui| {
+                    memories.iter().enumerate().for_each(|(index, name)| _ = ui.radio_value(chosen, index, name))
+                });
+                let mut mismatch = None;
+                if let Some(Raw { scalar, size }) = raw {
+                    ui.horizontal(|ui| {
+                        ui.label("A raw file of");
+                        egui::ComboBox::from_id_salt("type").selected_text(scalar.code()).show_ui(ui, |ui| {
+                            Scalar::ALL
+                                .into_iter()
+                                .for_each(|choice| _ = ui.selectable_value(scalar, choice, choice.code()));
+                        });
+                        sides(ui, size);
+                    });
+                    let (has, needs) =
+                        (path.metadata().map_or(0, |about| about.len()), (size[0] * size[1] * scalar.size()) as u64);
+                    mismatch = (has != needs).then(|| format!("That makes {needs} bytes, and the file has {has}."));
+                }
+                if conclude(ui, "Load", mismatch.as_deref()) {
+                    load(session, &memories[*chosen], path, *raw);
+                    ui.close();
+                }
+                None
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The eframe app: canvas, editor, parameters, inspector and lab.
+
+mod action;
+mod app;
+mod canvas;
+mod dialogs;
+mod editor;
+mod gallery;
+mod panels;
+mod preferences;
+mod task;
+mod theme;
+
+pub use action::Action;
+pub use app::{App, Painted, Remote, Start};
+pub use preferences::Tab;
+
+use crate::{folders, link::Gl};
+use anyhow::anyhow;
+use eframe::egui::ViewportBuilder;
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+fn gl_of(creation: &eframe::CreationContext) -> Result<Gl, String> {
+    let both = creation.gl.clone().zip(creation.get_proc_address.clone());
+    both.map(|(context, load)| Gl { context, load }).ok_or_else(|| "the window has no GL context".into())
+}
+
+fn window_error(error: &eframe::Error) -> String {
+    match error {
+        eframe::Error::WinitEventLoop(_) => "there is no display to open a window on".into(),
+        other => format!("the window cannot be opened: {other}"),
+    }
+}
+
+/// Opens the window, and returns when it closes.
+pub fn run(start: Start) -> anyhow::Result<()> {
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"))?;
+    let remembers = start.remote.is_none();
+    let options = eframe::NativeOptions {
+        viewport: ViewportBuilder::default()
+            .with_app_id("kernelpad")
+            .with_icon(icon)
+            .with_inner_size([1440.0, 860.0])
+            .with_min_inner_size([640.0, 400.0])
+            .with_clamp_size_to_monitor_size(true),
+        dithering: false,
+        persistence_path: Some(if remembers { folders::data() } else { folders::cache() }.join("window.ron")),
+        ..Default::default()
+    };
+    // The drivers start while the window does.
+    let mut app = App::new(start);
+    let failure: Arc<Mutex<Option<String>>> = app.failure();
+    let create = |creation: &eframe::CreationContext| {
+        app.attach(&creation.egui_ctx, creation.storage.filter(|_| remembers), Some(&gl_of(creation)?))?;
+        Ok(Box::new(app) as Box<dyn eframe::App>)
+    };
+    eframe::run_native("kernelpad", options, Box::new(create))
+        .map_err(|error| anyhow!("{}. `kernelpad render` needs no window.", window_error(&error)))?;
+    failure.lock().take().map_or(Ok(()), |why| Err(anyhow!(why)))
+}
+
+/// Calls `work` with a GL context like the app's, in a window that is never shown.
+pub fn with_gl(work: impl FnOnce(Result<Gl, String>) -> std::convert::Infallible) -> ! {
+    let viewport = ViewportBuilder::default().with_visible(false).with_inner_size([64.0, 64.0]);
+    let options = eframe::NativeOptions {
+        viewport,
+        persistence_path: Some(folders::cache().join("hidden.ron")),
+        ..Default::default()
+    };
+    let work = std::cell::Cell::new(Some(work));
+    let finish = |gl| work.take().map_or_else(|| std::process::abort(), |work| work(gl));
+    let error = eframe::run_native("kernelpad", options, Box::new(|creation| match finish(gl_of(creation)) {})).err();
+    match finish(Err(error.as_ref().map(window_error).unwrap_or_default())) {}
+}
