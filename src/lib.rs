@@ -1,5 +1,6 @@
 //! kernelpad, an OpenCL kernel playground. `docs/architecture.md` is the map of these modules.
 
+pub mod bench;
 pub mod cli;
 pub mod diagnostics;
 pub mod engine;

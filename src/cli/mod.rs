@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod bench;
 mod check;
 mod doctor;
 mod errand;
@@ -45,6 +46,8 @@ enum Command {
     Presets,
     /// Write a stand-alone host program for a kernel
     Export(export::Arguments),
+    /// Time edits and frames beside their baselines
+    Bench(bench::Arguments),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -73,6 +76,7 @@ pub fn main() -> ExitCode {
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
+        Some(Command::Bench(arguments)) => bench::run(&arguments),
         Some(Command::Presets) => presets::run(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -27,7 +27,7 @@ pub struct ProjectOptions {
     pub on: DeviceOption,
     /// The size of the canvas
     #[arg(long, value_name = "WxH", value_parser = size)]
-    size: Option<[usize; 2]>,
+    pub size: Option<[usize; 2]>,
     /// Give a parameter a value, or a buffer its contents
     #[arg(long, value_name = "NAME=V[,V…]", value_parser = pair)]
     set: Vec<(String, String)>,

@@ -94,6 +94,11 @@ impl Engine {
         let context = &self.context;
         match op {
             Op::Load(binary) => _ = self.programs.insert(binary.key, dispatch::Program::new(context.load(binary)?)),
+            Op::Build { key, text, options } => {
+                let program = context.program(text)?;
+                context.build(&program, options)?;
+                self.programs.insert(*key, dispatch::Program::new(program));
+            }
             Op::Unload(key) => _ = self.programs.remove(key),
             Op::Create { name, spec, contents } => {
                 // The old one goes first, so that the device need not hold both.

@@ -26,6 +26,12 @@ pub struct Job {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Op {
     Load(Arc<Binary>),
+    /// Compiles in the runner, as a plain host would. It is the benchmark's baseline.
+    Build {
+        key: u64,
+        text: String,
+        options: String,
+    },
     Unload(u64),
     /// Makes a memory, in place of any with its name.
     Create {

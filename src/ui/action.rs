@@ -196,7 +196,11 @@ impl Action {
 
     /// A button with its own text, whose tooltip names the shortcut.
     pub fn button(&self, ui: &mut Ui, text: &str, actions: &mut Vec<Self>) {
-        if ui.button(text).on_hover_text(format!("{}   {}", self.label(), self.shortcut_text(ui))).clicked() {
+        if ui
+            .add(egui::Button::new(text).min_size(egui::vec2(48.0, 0.0)))
+            .on_hover_text(format!("{}   {}", self.label(), self.shortcut_text(ui)))
+            .clicked()
+        {
             actions.push(self.clone());
         }
     }

@@ -179,6 +179,11 @@ impl App {
         }
 
         let session = &mut *live.lock();
+        if let Some(delivery) = delivery.as_ref().filter(|_| !session.is_playing()) {
+            let (name, build) =
+                (files::stem(&session.project().target), if delivery.draft { "draft" } else { "final" });
+            log::debug!("paused on {name}, frame {}, {build}", session.clock().frame);
+        }
         self.workspace.sync(session);
         self.actions.extend(Action::pressed(&context));
         self.take_dropped_files(&context, session);

@@ -10,7 +10,7 @@ use eframe::egui::{self, Color32, Context, Rect, RichText, Sense, TextureHandle,
 use std::path::PathBuf;
 
 const THUMBNAIL: Vec2 = vec2(208.0, 117.0);
-const CARD: Vec2 = vec2(220.0, 208.0);
+const CARD: Vec2 = vec2(220.0, 192.0);
 
 #[derive(Default)]
 pub struct Gallery {

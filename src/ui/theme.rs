@@ -75,6 +75,8 @@ pub fn install(context: &Context) {
             style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
             style.text_styles.insert(TextStyle::Heading, FontId::proportional(16.0));
             (style.spacing.item_spacing, style.spacing.button_padding) = (vec2(8.0, 5.0), vec2(7.0, 3.0));
+            style.spacing.scroll =
+                egui::style::ScrollStyle { dormant_handle_opacity: 0.4, ..egui::style::ScrollStyle::floating() };
             style.interaction.selectable_labels = false;
             let visuals = &mut style.visuals;
             (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (rgb(panel), rgb(panel), rgb(well));

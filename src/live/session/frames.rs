@@ -364,6 +364,7 @@ impl Session {
             return;
         };
         let finding = fault.in_frame(&activity, flight.frame, &flight.program.plan);
+        log::info!("{finding}");
         if flight.program.code.draft {
             self.builder.distrust_drafts();
         }

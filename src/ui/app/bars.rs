@@ -36,11 +36,11 @@ impl App {
                 });
             }
             ui.separator();
-            Action::Gallery.button(ui, "⊞ Gallery", &mut self.actions);
+            Action::Gallery.button(ui, "Gallery", &mut self.actions);
             ui.separator();
-            Action::Play.button(ui, if session.is_playing() { "⏸ Pause" } else { "▶ Play  " }, &mut self.actions);
-            Action::Step.button(ui, "⏭ Step", &mut self.actions);
-            Action::Reset.button(ui, "⟲ Reset", &mut self.actions);
+            Action::Play.button(ui, if session.is_playing() { "Pause" } else { "Play" }, &mut self.actions);
+            Action::Step.button(ui, "Step", &mut self.actions);
+            Action::Reset.button(ui, "Reset", &mut self.actions);
             let clock = session.clock();
             ui.label(RichText::new(format!("{:.1} s  frame {}", clock.time, clock.frame)).monospace().weak());
         });

@@ -217,7 +217,7 @@ fn timeline(ui: &mut Ui, calls: &[Call], copies: bool) {
     }
     ui.horizontal_wrapped(|ui| {
         for (phase, name) in Phase::ALL.into_iter().filter(|(phase, _)| spent[*phase as usize] > 0.0) {
-            ui.label(RichText::new(format!("■ {name} {:.2} ms", spent[phase as usize])).color(colors[phase as usize]));
+            ui.label(RichText::new(format!("{name} {:.2} ms", spent[phase as usize])).color(colors[phase as usize]));
         }
         ui.weak(format!("{:.2} ms in all", total * 1e3));
     });

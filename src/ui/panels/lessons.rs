@@ -121,7 +121,7 @@ impl Lessons {
         );
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             for (index, lesson) in self.course.iter().enumerate() {
-                let mark = RichText::new(if lesson.is_passed() { "✔" } else { "" }).color(Palette::of(ui).good);
+                let mark = RichText::new(if lesson.is_passed() { "passed" } else { "" }).color(Palette::of(ui).good);
                 let button = egui::Button::new(format!("{}. {}", index + 1, lesson.title))
                     .right_text(mark)
                     .wrap()
@@ -194,7 +194,7 @@ impl Attempt {
         paragraph(
             ui,
             match &self.verdict {
-                Some((true, why)) => RichText::new(format!("✔ Passed: {why}.")).color(palette.good),
+                Some((true, why)) => RichText::new(format!("Passed: {why}.")).color(palette.good),
                 Some((false, why)) => RichText::new(format!("Not yet: {why}.")).color(palette.warning),
                 None => RichText::new("Checking…").weak(),
             },

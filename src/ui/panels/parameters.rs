@@ -94,7 +94,12 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
         if parameter.guessed && !moved {
             theme::guess(ui, "@default");
         }
-        if moved && ui.add(egui::Button::new("⟲").small().frame(false)).on_hover_text("Back to its start").clicked() {
+        if moved
+            && ui
+                .add(egui::Button::new(RichText::new("reset").small()).small())
+                .on_hover_text("Back to its start")
+                .clicked()
+        {
             session.set_value(&parameter.name, None);
         }
         if parameter.tooltip.is_empty() { label.id } else { label.on_hover_text(&parameter.tooltip).id }

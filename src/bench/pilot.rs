@@ -1,0 +1,97 @@
+//! Edits a file on disk, and watches the window paint.
+
+use crate::{
+    link::Kind,
+    live::{Project, Session},
+    plan::preset::Settings,
+    ui::{Painted, Remote},
+};
+use anyhow::{Context, bail};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Pilot {
+    pub remote: Remote,
+    pub link: Kind,
+    folder: tempfile::TempDir,
+    /// The longest that one frame of the window has taken while a build was awaited.
+    pub slowest_paint: Duration,
+}
+
+impl Pilot {
+    pub fn new(remote: Remote) -> anyhow::Result<Self> {
+        Ok(Self { remote, link: Kind::Copy, folder: tempfile::tempdir()?, slowest_paint: Duration::ZERO })
+    }
+
+    pub fn file(&self) -> PathBuf {
+        crate::source::files::absolute(&self.folder.path().join("edited.cl"))
+    }
+
+    /// Opens `text` as a project of its own, and waits for its final picture.
+    pub fn open(&mut self, text: &str, settings: Settings) -> anyhow::Result<Project> {
+        self.folder = tempfile::tempdir()?;
+        std::fs::write(self.file(), text)?;
+        let project = Project { settings, ..Project::at(self.file()) };
+        self.remote.live.lock().open(project.clone());
+        self.settle().map(|()| project)
+    }
+
+    /// Waits for a paint that `wanted` accepts.
+    pub fn watch(
+        &mut self,
+        mut wanted: impl FnMut(&Painted, &Session) -> anyhow::Result<bool>,
+    ) -> anyhow::Result<Instant> {
+        let started = Instant::now();
+        while started.elapsed() < PATIENCE {
+            let Ok(painted) = self.remote.painted.recv_timeout(Duration::from_millis(100)) else {
+                (self.remote.repaint)();
+                continue;
+            };
+            let session = self.remote.live.lock();
+            self.link = painted.link;
+            if session.building().is_some() && session.running().is_some() {
+                self.slowest_paint = self.slowest_paint.max(painted.took);
+            }
+            if wanted(&painted, &session)? {
+                return Ok(painted.at);
+            }
+        }
+        bail!("the window showed nothing new for {} s", PATIENCE.as_secs())
+    }
+
+    /// Waits until the final picture is showing, and no compiler is at work.
+    pub fn settle(&mut self) -> anyhow::Result<()> {
+        let mut calm = None;
+        let settled = self.watch(|_, session| {
+            if let Some(error) =
+                session.diagnostics().into_iter().find(|finding| finding.is_error()).filter(|_| session.is_settled())
+            {
+                return Err(error.into());
+            }
+            let done = session.is_settled()
+                && !session.is_behind()
+                && session.running().is_some_and(|program| !program.code.draft);
+            calm = done.then(|| calm.unwrap_or_else(Instant::now));
+            Ok(calm.is_some_and(|since| since.elapsed() > Duration::from_millis(60)))
+        });
+        settled.map(drop)
+    }
+
+    /// The milliseconds from the write of `text` to its pixels.
+    pub fn edit(&mut self, text: &str) -> anyhow::Result<f64> {
+        self.time(|pilot| std::fs::write(pilot.file(), text).context("cannot write the kernel"))
+    }
+
+    /// The milliseconds from `change` to the first pixels of a new revision. Then it settles.
+    pub fn time(&mut self, change: impl FnOnce(&Self) -> anyhow::Result<()>) -> anyhow::Result<f64> {
+        let (before, started) = (self.remote.live.lock().revision(), Instant::now());
+        change(self)?;
+        let shown =
+            self.watch(|painted, _| Ok(painted.delivery.as_ref().is_some_and(|delivery| delivery.revision > before)))?;
+        self.settle().map(|()| shown.duration_since(started).as_secs_f64() * 1e3)
+    }
+}

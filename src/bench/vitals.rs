@@ -1,0 +1,93 @@
+//! How the window holds up: under a slow frame, after a crash, at rest and at the start.
+
+use super::{Benchmark, Pilot, kernels};
+use crate::{link::Kind, plan::number::Number, worker};
+use std::time::{Duration, Instant};
+
+const SLOW_FRAME: f64 = 2.0;
+const REST: Duration = Duration::from_secs(2);
+
+pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
+    let say = benchmark.say;
+    say(format!("\nOver the {} link:", pilot.link.name()));
+    say(format!("- the slowest frame of the window during a build: {:.0} ms", pilot.slowest_paint.as_secs_f64() * 1e3));
+    say(format!("- the longest wait between its frames during a {SLOW_FRAME} s kernel: {:.0} ms", slow_frame(pilot)?));
+
+    let before = (pilot.remote.live.lock().dispatched(), processor_time());
+    std::thread::sleep(REST);
+    let share = processor_time()
+        .zip(before.1)
+        .map_or("unknown".into(), |(now, before)| format!("{:.1}%", (now - before) / REST.as_secs_f64() * 100.0));
+    say(format!("- at rest: {} dispatches, and {share} of a core", pilot.remote.live.lock().dispatched() - before.0));
+
+    let mut project = pilot.open(&kernels::long(10), Default::default())?;
+    project.settings.size = Some([331, 207]);
+    let resize = |pilot: &Pilot| {
+        pilot.remote.live.lock().retarget(project);
+        Ok(())
+    };
+    say(format!("- a new canvas size: {:.0} ms to its picture", pilot.time(resize)?));
+
+    // There, a crash would end the link that is being measured.
+    if pilot.link != Kind::Shared {
+        let mended =
+            |salt: u32| kernels::WILD.replace("(1L << 33)", "0").replace("= frame", &format!("= frame + {salt}"));
+        pilot.open(&mended(0), Default::default())?;
+        std::fs::write(pilot.file(), kernels::WILD)?;
+        pilot.watch(|_, session| Ok(session.halted().is_some() && session.is_settled()))?;
+        say(format!(
+            "- from the save that mends a crash to a picture: {:.0} ms",
+            pilot.edit(&mended(std::process::id()))?
+        ));
+    }
+    let memory = status("RssAnon:").map_or("unknown".into(), |kilobytes| format!("{:.0} MB", kilobytes / 1e3));
+    say(format!("- the window's own memory, with its GL driver's: {memory}"));
+
+    pilot.remote.live.lock().set_playing(false);
+    let start = || {
+        let started = Instant::now();
+        let answered = worker::isolated::<()>(&["start"], Some(&benchmark.device.index.to_string()));
+        answered.map(|()| started.elapsed().as_secs_f64() * 1e3)
+    };
+    say(format!("- from the start to the first picture, caches warm: {:.0} ms", start().and_then(|_| start())?));
+    Ok(())
+}
+
+/// Makes a frame slow, and returns the most milliseconds between two paints meanwhile.
+fn slow_frame(pilot: &mut Pilot) -> anyhow::Result<f64> {
+    pilot.open(kernels::SLOW, Default::default())?;
+    let (mut turns, mut longest) = (1e5, 0.0_f64);
+    loop {
+        pilot.remote.live.lock().set_value("turns", Some(vec![Number::Whole(turns as i128)]));
+        let mut last = Instant::now();
+        loop {
+            (pilot.remote.repaint)();
+            let mut done = false;
+            let at = pilot.watch(|painted, _| {
+                done = painted.delivery.is_some();
+                Ok(true)
+            })?;
+            longest = longest.max(at.saturating_duration_since(std::mem::replace(&mut last, at)).as_secs_f64() * 1e3);
+            if done {
+                break;
+            }
+        }
+        let took = pilot.remote.live.lock().frame_time().as_secs_f64();
+        if took > 0.8 * SLOW_FRAME {
+            return Ok(longest);
+        }
+        (turns, longest) = (turns * (SLOW_FRAME / took).min(10.0), 0.0);
+    }
+}
+
+/// A number from this process's status, on systems that have the file.
+fn status(key: &str) -> Option<f64> {
+    std::fs::read_to_string("/proc/self/status").ok()?.split_once(key)?.1.split_whitespace().next()?.parse().ok()
+}
+
+/// The seconds that this process has run for, on systems that tell.
+fn processor_time() -> Option<f64> {
+    let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
+    let ticks = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2).map(|ticks| ticks.parse::<f64>().ok());
+    Some(ticks.sum::<Option<f64>>()? / 100.0)
+}

@@ -1,0 +1,140 @@
+//! What only a GPU that shares with GL can show. Run them with
+//! `cargo test --release --test it gpu -- --ignored --test-threads 1`.
+
+use crate::support::{
+    Sandbox, eventually, flat, repository,
+    window::{CANVAS, Display, Window},
+};
+use image::{RgbaImage, imageops};
+use std::time::{Duration, Instant};
+
+const LINKS: [&str; 3] = ["copy", "shared", "external"];
+
+fn sandbox() -> Sandbox {
+    Sandbox::new().with("KERNELPAD_DEVICE", "").with("RUSTICL_ENABLE", "")
+}
+
+/// The canvas, once it has stood still for a moment.
+fn still(window: &Window, region: [u32; 4]) -> RgbaImage {
+    let (mut last, mut since) = (window.display.capture(region), Instant::now());
+    eventually("a still picture", || {
+        let now = window.display.capture(region);
+        if now != std::mem::replace(&mut last, now.clone()) {
+            since = Instant::now();
+        }
+        since.elapsed() > Duration::from_millis(250)
+    });
+    last
+}
+
+fn is_varied(picture: &RgbaImage) -> bool {
+    picture.pixels().collect::<std::collections::HashSet<_>>().len() > 2
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn every_link_gives_the_same_pixels_through_resizes_and_a_reload() {
+    let sandbox = sandbox();
+    let pictures = LINKS.map(|link| {
+        sandbox.write("aurora.cl", std::fs::read(repository("kernels/aurora.cl")).unwrap());
+        let window = Window::open(&sandbox, &format!("aurora.cl --paused --link {link}"));
+        window.wait_for_log("frame 0, final");
+        let before = still(&window, CANVAS);
+        for size in [["1000", "613"], ["1277", "500"], ["1280", "720"]] {
+            window.manage("windowsize", &size);
+            still(&window, CANVAS);
+        }
+        let finals = sandbox.read("log").matches("final").count();
+        sandbox.edit("aurora.cl", "get_global_id(1));", "get_global_id(1)); glow *= 2;");
+        eventually("the edit's final build", || sandbox.read("log").matches("final").count() > finals);
+        let after = still(&window, CANVAS);
+        assert!(is_varied(&before) && before != after, "over {link}");
+        [before, after]
+    });
+    assert!(pictures[0] == pictures[1], "shared differs from copy");
+    assert!(pictures[0] == pictures[2], "external differs from copy");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn every_preset_gives_the_same_pixels_over_every_link() {
+    let (sandbox, presets) = (sandbox(), crate::support::presets());
+    let pictures = LINKS.map(|link| {
+        let window = Window::open(&sandbox, &format!("gradient.cl --paused --link {link}"));
+        window.wait_for_log("frame 0, final");
+        let show = |name: &String| {
+            window.press("ctrl+p");
+            window.type_text(&format!("{name}\n"));
+            window.wait_for_log(&format!("{name}, frame 0, final"));
+            window.press("F7 F6");
+            window.wait_for_log(&format!("{name}, frame 1, final"));
+            still(&window, CANVAS)
+        };
+        presets.iter().map(show).collect::<Vec<_>>()
+    });
+    let mut sheet = RgbaImage::new(9 * 200, 3 * 252);
+    for (index, picture) in (0..).zip(&pictures[2]) {
+        imageops::overlay(&mut sheet, &imageops::thumbnail(picture, 200, 252), index % 9 * 200, index / 9 * 252);
+    }
+    sheet.save(std::env::temp_dir().join("kernelpad-presets.png")).unwrap();
+    for (index, name) in presets.iter().enumerate() {
+        assert!(is_varied(&pictures[0][index]), "{name} is blank");
+        assert!(
+            pictures.iter().all(|over_link| over_link[index] == pictures[0][index]),
+            "{name} differs between links"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn with_gl_on_another_device_auto_copies_and_says_why() {
+    let sandbox = sandbox().with("__GLX_VENDOR_LIBRARY_NAME", "mesa").with("LIBGL_ALWAYS_SOFTWARE", "1");
+    let window = Window::open(sandbox.write("k.cl", flat(10, 20)), "k.cl");
+    window.wait_for([10, 20, 51]);
+    window.wait_for_log("link copy");
+    window.wait_for_log("another device");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn every_link_survives_a_wild_write_an_overrun_and_a_very_long_kernel() {
+    let long = "kernel void long_one(global uint *out) // @size 32\n\
+                { uint x = 1; for (long i = 0; i < 2000000000L; i++) x = (x ^ x >> 7) * 1664525u + 1u; out[get_global_id(0)] = x; }";
+    for link in LINKS {
+        for (faulty, said) in [
+            ("wild_write.cl", "kernel `wild` failed in frame 3"),
+            ("one_past_end.cl", "wrote past the end of `out`"),
+            ("", ""),
+        ] {
+            let sandbox = sandbox();
+            let window = Window::open(sandbox.write("k.cl", flat(10, 20)), &format!("k.cl --link {link}"));
+            window.wait_for([10, 20, 51]);
+            if faulty.is_empty() {
+                sandbox.write("k.cl", long);
+                eventually("the banner", || {
+                    window.pixel((520, 42)) != [10, 20, 51] && window.pixel((520, 42)) != [10, 11, 14]
+                });
+                window.press("shift+F5");
+            } else {
+                sandbox.write("k.cl", sandbox.read(faulty));
+                window.wait_for_log(said);
+            }
+            sandbox.write("k.cl", flat(30, 40));
+            window.wait_for([30, 40, 51]);
+            // Over `shared`, Stop has started another app.
+            window.press("ctrl+q");
+            eventually("all processes to end", || sandbox.processes().is_empty());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_exported_c_host_shares_its_texture_and_its_vertices() {
+    let display = Display::start();
+    let sandbox = sandbox().with("DISPLAY", &display.name);
+    for preset in ["julia", "life", "waves"] {
+        crate::support::assert_host_matches(&sandbox, preset, "c", "link: shared");
+    }
+}

@@ -1,0 +1,7 @@
+//! Tests of the whole product: the real binary, real drivers, real files and a real window.
+//! They are one program, because each takes seconds to link.
+
+#![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking, as the tests do")]
+
+mod gpu;
+mod support;
