@@ -1,10 +1,20 @@
 //! Where kernelpad keeps things. `KERNELPAD_HOME` moves them all below one folder.
 
 use directories::ProjectDirs;
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
+
+static HOME: OnceLock<Option<PathBuf>> = OnceLock::new();
+
+/// Does what `KERNELPAD_HOME` does, for a program that uses this library. It must come first.
+pub fn move_to(home: &Path) {
+    HOME.get_or_init(|| Some(home.into()));
+}
 
 fn folder(name: &str, usual: fn(&ProjectDirs) -> &Path) -> PathBuf {
-    let moved = std::env::var_os("KERNELPAD_HOME").map(|home| Path::new(&home).join(name));
+    let moved = HOME.get_or_init(|| std::env::var_os("KERNELPAD_HOME").map(Into::into)).as_ref().map(|home| home.join(name));
     let usual = || ProjectDirs::from("", "", "kernelpad").map(|folders| usual(&folders).into());
     crate::source::files::absolute(&moved.or_else(usual).unwrap_or_else(|| Path::new(".kernelpad").join(name)))
 }

@@ -113,7 +113,11 @@ fn print(arguments: &Arguments, target: &Path, verdict: &Verdict) {
             json!({ "target": target.to_string_lossy(), "device": verdict.device, "ok": ok, "diagnostics": diagnostics, "log": verdict.log }),
         );
     }
-    verdict.findings.iter().for_each(|finding| report::say(report::spell(finding, std::io::stdout().is_terminal())));
+    for finding in &verdict.findings {
+        // Editors need a place for each.
+        let place = if finding.place.is_none() { format!("{}:1:1: ", target.display()) } else { String::new() };
+        report::say(place + &report::spell(finding, std::io::stdout().is_terminal()));
+    }
     let device = if verdict.device.is_empty() { String::new() } else { format!(" on {}", verdict.device) };
     report::say(format_args!("{} {}{device}", target.display(), if verdict.is_ok() { "is fine" } else { "fails" }));
 }

@@ -39,9 +39,13 @@ impl Engine {
         if let Err(Fault::Call { error, .. }) = built {
             return Ok(Compiled { failure: Some(error), log, ..Compiled::default() });
         }
+        let count = get_program_info(program.raw, CL_PROGRAM_NUM_KERNELS).map_or(0, usize::from);
         let names = get_program_info(program.raw, CL_PROGRAM_KERNEL_NAMES).map(String::from).unwrap_or_default();
-        let kernels = names.split(';').filter(|name| !name.is_empty()).map(|name| context.signature(&program, name));
-        let mut compiled = Compiled { log, kernels: kernels.collect::<Result<_, _>>()?, ..Compiled::default() };
+        let mut compiled = match names.split(';').take(count).map(|name| context.signature(&program, name)).collect() {
+            Ok(kernels) => Compiled { log, kernels, ..Compiled::default() },
+            // Some drivers only link now.
+            Err(fault) => return Ok(Compiled { failure: Some(fault.to_string()), log, ..Compiled::default() }),
+        };
         if binary && !compiled.kernels.is_empty() {
             let binaries = get_program_info(program.raw, CL_PROGRAM_BINARIES)
                 .map_err(|status| failure("clGetProgramInfo", status))?;

@@ -7,14 +7,13 @@ mod model;
 mod presenter;
 
 use crate::{
-    diagnostics::Diagnostic,
     live::{
         Project,
         batch::{Batch, Failure, Host},
     },
     source::files,
 };
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -81,9 +80,8 @@ impl Export {
     pub fn write(&self, folder: &Path, overwrite: bool) -> Result<(), Failure> {
         let clashes: Vec<_> = self.clashes(folder).iter().map(|path| files::display(path)).collect();
         if !overwrite && !clashes.is_empty() {
-            let refusal =
-                Diagnostic::error(format!("nothing was written, because this would overwrite {}", clashes.join(", ")));
-            return Err(refusal.hint("Choose another folder, or add --force.").into());
+            let clashes = clashes.join(", ");
+            return Err(anyhow!("nothing was written, because this would overwrite {clashes}. Choose another folder, or add --force").into());
         }
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
         for (name, bytes) in &self.files {

@@ -146,7 +146,7 @@ impl Object {
                 }
             }
         }
-        self.gl.check("making room for the canvas")
+        self.gl.check(if matches!(shape, Shape::Texture(_)) { "glTexImage2D" } else { "glBufferData" })
     }
 
     /// Brings back the filter that a new texture has, which asks for mipmaps.

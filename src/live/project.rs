@@ -88,7 +88,7 @@ impl Project {
         let values = settings
             .values
             .iter()
-            .map(|(name, given)| format!("--set={name}={}", given.value.to_string().replace(['"', '[', ']'], "")));
+            .map(|(name, given)| format!("--set={name}={}", given.value.as_array().map_or_else(|| format!("[{}]", given.value), |_| given.value.to_string())));
         let annotations = settings.annotate.iter().map(|entry| format!("--annotate={}={}", entry.target, entry.text));
         let size = settings.size.map(|[width, height]| format!("--size={width}x{height}"));
         let options =

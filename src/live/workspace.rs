@@ -189,12 +189,17 @@ impl Workspace {
     /// Writes the kernel file's text to `path`, and goes on from there.
     pub fn save_as(&mut self, session: &mut Session, path: &Path) -> anyhow::Result<()> {
         let path = files::absolute(path);
+        let (settings, program) = (session.snapshot().preset()?.settings, session.program().cloned());
         let document = self.documents.first_mut().context("no kernel is open")?;
+        // Its headers and inputs stay where they are, so their paths must still lead there.
+        let has_inputs = program.is_some_and(|program| program.plan.memories.iter().any(|memory| memory.file.is_some()));
+        if document.path.parent() != path.parent() && (has_inputs || document.text().contains("#include \"")) {
+            anyhow::bail!("this kernel names other files by relative paths, so save it in their folder, {}", files::display(&document.path.with_file_name("")));
+        }
         let original = files::read(&document.path, files::MAX_TEXT_BYTES).unwrap_or_default();
         files::write(&path, &crate::source::text::encode_like(&original, document.text()))
             .with_context(|| format!("cannot write {}", path.display()))?;
         document.revert();
-        let settings = session.snapshot().preset()?.settings;
         self.open(session, Project { settings, ..Project::at(path) });
         Ok(())
     }

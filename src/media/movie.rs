@@ -129,7 +129,8 @@ fn gif(path: &Path, fps: f64, frames: Frames) -> anyhow::Result<Vec<files::Pendi
     let mut replacement = Replacement::of(path)?;
     let mut encoder = GifEncoder::new_with_speed(BufWriter::new(&mut replacement.file), 20);
     encoder.set_repeat(Repeat::Infinite)?;
-    // GIF counts hundredths of a second, and players slow anything under two down to ten.
+    // GIF counts hundredths of a second, and players slow anything under two down to ten. So above
+    // 50 a second, each frame is shown for two.
     let hundredths = |index: usize| (index as f64 * 100.0 / fps.min(50.0)).round() as u32;
     for (index, frame) in frames.into_iter().enumerate() {
         let delay = Delay::from_numer_denom_ms((hundredths(index + 1) - hundredths(index)).saturating_mul(10), 1);

@@ -196,6 +196,9 @@ impl Override {
 impl Given {
     /// The value of `--set NAME=V[,V…]`.
     pub fn typed(text: &str) -> Self {
+        if let Ok(value @ Value::Array(_)) = text.parse() {
+            return Self { value, place: None };
+        }
         let parts = text.trim_matches(['[', ']', '(', ')']).split(',');
         Self { value: Value::Array(parts.map(|part| Value::String(part.trim().into())).collect()), place: None }
     }

@@ -199,6 +199,7 @@ impl App {
             context.request_repaint();
         }
         self.workspace.sync(session);
+        self.profiler.resume(session);
         session.ask(questions);
         session.observe(self.tab() == Some(Tab::Profiler), in_lab);
         session.advance();

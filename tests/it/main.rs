@@ -3,5 +3,14 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking, as the tests do")]
 
+mod cases;
+mod commands;
+mod diagnostics;
+mod format;
+mod gallery;
 mod gpu;
+mod panels;
+mod properties;
+mod reloads;
 mod support;
+mod window;

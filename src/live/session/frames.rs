@@ -194,6 +194,12 @@ impl Session {
         (self.halted, self.frames.wanted) = (Some(crate::diagnostics::Diagnostic::error(why)), None);
     }
 
+    /// Whether no frame is due, running or waiting to be taken.
+    pub fn is_still(&self) -> bool {
+        let frames = &self.frames;
+        !(frames.changed || frames.stirred || self.is_animated()) && frames.flight.is_none() && frames.ready.is_none()
+    }
+
     pub fn has_frame(&self) -> bool {
         self.frames.ready.is_some()
     }

@@ -77,7 +77,7 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
         };
         match &parameter.widget {
             Widget::Button if label.clicked() => session.press(&parameter.name),
-            Widget::Color => color(ui, &mut lanes, parameter.white()),
+            Widget::Color => color(ui, &mut lanes, parameter.white(), label.id),
             Widget::Choice(choices) => {
                 let chosen = choices.get(lanes[0] as usize).cloned().unwrap_or_else(|| lanes[0].to_string());
                 egui::ComboBox::from_id_salt("choice").selected_text(chosen).show_ui(ui, |ui| {
@@ -85,7 +85,7 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
                         .iter()
                         .enumerate()
                         .for_each(|(index, choice)| _ = ui.selectable_value(&mut lanes[0], index as f64, choice));
-                });
+                }).response.labelled_by(label.id);
             }
             Widget::Pan => _ = ui.small("drag the picture"),
             Widget::Zoom => _ = ui.small("turn the wheel"),
@@ -118,7 +118,7 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
                 lanes
                     .iter_mut()
                     .take(64)
-                    .for_each(|value| _ = ui.add(DragValue::new(value).speed(speed).max_decimals(7)))
+                    .for_each(|value| _ = ui.add(DragValue::new(value).speed(speed).max_decimals(7)).labelled_by(heading.inner))
             });
         }
         _ => {}
@@ -170,9 +170,9 @@ fn slider(
 }
 
 /// Channels are shown as they are, so the picker works in the same, encoded values.
-fn color(ui: &mut Ui, lanes: &mut [f64], white: f64) {
+fn color(ui: &mut Ui, lanes: &mut [f64], white: f64, label: egui::Id) {
     let mut bytes = [0, 1, 2].map(|lane| (lanes[lane] / white * 255.0).round() as u8);
-    if ui.color_edit_button_srgb(&mut bytes).changed() {
+    if ui.color_edit_button_srgb(&mut bytes).labelled_by(label).changed() {
         lanes
             .iter_mut()
             .zip(bytes)

@@ -19,25 +19,29 @@ use eframe::egui::{self, Context, RichText, Ui};
 #[derive(Default)]
 pub struct Problems {
     task: Task<Result<Vec<Verdict>, Fault>>,
-    /// The revision that was checked.
-    revision: u64,
+    /// The text that was checked.
+    text: Option<String>,
 }
 
 impl Problems {
     /// Starts a check under Oclgrind, or else on all devices.
     pub fn check(&mut self, context: &Context, session: &Session, host: Host, memory: bool) {
         let project = session.snapshot();
-        (self.task.result, self.revision) = (None, session.revision());
+        (self.task.result, self.text) = (None, project.load().ok().map(|loaded| loaded.source.text.clone()));
         self.task.start(context, move |_| match memory {
             true => Ok(vec![check_memory(&project, host.timeout)?]),
             false => Checker::for_all_devices(&host)?.iter_mut().map(|checker| checker.check(&project)).collect(),
         });
     }
 
+    fn is_current(&self, session: &Session) -> bool {
+        self.text.as_ref() == session.loaded().map(|loaded| &loaded.source.text)
+    }
+
     /// The errors that the last check found, while the text is the one that it saw.
     pub fn checked(&mut self, session: &Session) -> Vec<Diagnostic> {
         self.task.is_running();
-        let verdicts = self.task.result.iter().flatten().flatten().filter(|_| self.revision == session.revision());
+        let verdicts = self.task.result.iter().flatten().flatten().filter(|_| self.is_current(session));
         let own = session.diagnostics();
         let named = verdicts.flat_map(|verdict| {
             let new = verdict.findings.iter().filter(|finding| finding.is_error() && !own.contains(finding));
@@ -61,7 +65,7 @@ impl Problems {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             let own = session.diagnostics();
             own.iter().for_each(|finding| row(ui, finding, actions));
-            match self.task.result.as_ref().filter(|_| self.revision == session.revision()) {
+            match self.task.result.as_ref().filter(|_| self.is_current(session)) {
                 None if own.is_empty() => _ = ui.weak("No problems."),
                 None => {}
                 Some(Err(fault)) => {

@@ -44,6 +44,13 @@ impl Profiler {
         });
     }
 
+    /// Lets the frames go on once the tuner is done.
+    pub fn resume(&mut self, session: &mut Session) {
+        if !self.tuning.is_running() && std::mem::take(&mut self.resume) {
+            session.set_playing(true);
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
         ui.horizontal(|ui| {
             pages(
@@ -54,9 +61,6 @@ impl Profiler {
             ui.separator();
             if !self.tuning.show_progress(ui) {
                 Action::Tune.button(ui, "Tune", actions);
-                if std::mem::take(&mut self.resume) {
-                    session.set_playing(true);
-                }
             }
             if let Some(verdict) = session.profile.as_ref().and_then(Profile::verdict) {
                 ui.label(RichText::new(verdict).strong());

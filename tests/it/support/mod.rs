@@ -1,5 +1,6 @@
 //! A scratch folder to run kernelpad in.
 
+pub mod app;
 pub mod window;
 
 use image::RgbaImage;
@@ -11,7 +12,7 @@ use std::{
 };
 
 /// How long a test waits for something that should happen. It is no measure of speed.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(15);
 
 /// The binary under test. `KERNELPAD_BINARY` names another, such as a release build.
 pub fn binary() -> PathBuf {

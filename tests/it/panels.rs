@@ -1,0 +1,174 @@
+//! The editor, the inspector and the other panels, driven as a user would.
+
+use crate::support::{Sandbox, app::Panels, assert_pixels, flat};
+use eframe::egui::{self, Key, Modifiers, Role};
+use egui_kittest::kittest::Queryable;
+use kernelpad::{
+    live::Project,
+    source::files,
+    ui::{Action, Tab},
+};
+
+const NONE: Modifiers = Modifiers::NONE;
+const COMMAND: Modifiers = Modifiers::COMMAND;
+
+#[test]
+fn the_editor_completes_finds_jumps_and_fixes() {
+    let sandbox = Sandbox::new();
+    let mut panels = Panels::with(&sandbox, "// @canvas 2 2\nkernel void k(global float3 *out)\n{\n}\n");
+    panels.press(COMMAND, Key::G);
+    panels.type_text("3");
+    [Key::Enter, Key::End, Key::Enter].into_iter().for_each(|key| panels.press(NONE, key));
+    panels.type_text("out[get_global_i");
+    panels.see("get_global_id(uint");
+    panels.press(NONE, Key::Tab);
+    panels.type_text("(0)] = (float3)(1) * 0.2;");
+    panels.see("Line 4: ");
+    panels.click("Fix");
+    assert!(panels.text().contains("{\n    out[get_global_id(0)] = (float3)(1) * 0.2f;\n}"), "{}", panels.text());
+    panels.settle();
+    assert_pixels(&panels.picture, (2, 2), |_, _| [51; 3]);
+
+    panels.press(COMMAND, Key::F);
+    panels.type_text("OUT");
+    panels.see("2 found");
+    panels.press(NONE, Key::Tab);
+    panels.type_text("$1");
+    panels.click("Replace all");
+    assert!(panels.text().contains("*$1)") && panels.text().contains("$1[get"));
+    panels.act(Action::Undo);
+    panels.press(COMMAND, Key::Home);
+    panels.press(COMMAND, Key::Slash);
+    assert!(panels.text().starts_with("@canvas 2 2\nkernel void k(global float3 *out)"));
+    panels.see("Line 1: ");
+    panels.press(COMMAND, Key::End);
+    panels.press(NONE, Key::F8);
+    assert_eq!(panels.harness.state().workspace().documents[0].caret, 0);
+}
+
+#[test]
+fn the_disk_and_unsaved_text_never_overwrite_each_other() {
+    let sandbox = Sandbox::new();
+    let mut panels = Panels::with(&sandbox, &flat(1, 1));
+    panels.act(Action::FocusEditor);
+    panels.type_text("/* mine */");
+    sandbox.write("k.cl", flat(2, 2));
+    panels.see("has changed on disk");
+    panels.act(Action::Save);
+    assert_eq!((panels.text(), sandbox.read("k.cl")), (format!("/* mine */{}", flat(1, 1)), flat(2, 2)));
+    panels.click("Take the file's");
+    assert_eq!(panels.text(), flat(2, 2));
+    panels.act(Action::Undo);
+    panels.act(Action::Save);
+    assert!(sandbox.read("k.cl").starts_with("/* mine */"));
+}
+
+#[test]
+fn editing_a_built_in_preset_makes_a_copy() {
+    let mut panels = Panels::open(Project::at(files::built_in("presets/debayer.toml")), true);
+    panels.settle();
+    panels.act(Action::FocusEditor);
+    panels.type_text("/* mine */");
+    panels.act(Action::Save);
+    panels.settle();
+    let copy = panels.session(|session| session.project().target.clone());
+    assert!(copy.is_file() && Project::at(copy).load().unwrap().source.text.contains("/* mine */"));
+}
+
+const COUNTER: &str = "// @canvas 16 8\n// @once\nkernel void seed(global int *count) { count[get_global_id(0)] = 100; }\n\
+    kernel void add(global int *count, global float *odd) { int i = get_global_id(0); count[i] += 1; odd[i] = 1.0f / (i - 5); printf(\"%d\\n\", i); }\n\
+    // @local 4 2\nkernel void twice(global int *count, int width) { count[get_global_id(1) * width + get_global_id(0)] *= 2; }";
+
+#[test]
+fn the_inspector_reads_after_any_pass_and_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let mut panels = Panels::with(&sandbox, COUNTER);
+    panels.act(Action::Step);
+    panels.act(Action::ToggleTab(Tab::Inspector));
+    panels.see("least 406, greatest 406");
+    let choose = |panels: &mut Panels, title, choice| {
+        panels.harness.get_by_role_and_label(Role::ComboBox, title).click();
+        panels.click(choice);
+        panels.press(NONE, Key::Escape);
+    };
+    choose(&mut panels, "After", "add");
+    panels.see("least 203, greatest 203");
+    panels.harness.hover_at(panels.position([9.0, 5.0]));
+    panels.see(&(1.0f32 / 84.0).to_string());
+    choose(&mut panels, "After", "the whole frame");
+    panels.harness.hover_at(panels.position([9.0, 5.0]));
+    ["(9, 5)", "(1, 1)", "(2, 2)", "twice, in groups of 4x2"].into_iter().for_each(|words| panels.see(words));
+    choose(&mut panels, "Memory", "odd");
+    panels.see("0 NaN (magenta) and 1 infinite (cyan); the first is element 5");
+    panels.settle();
+    assert_eq!(panels.picture.get_pixel(5, 0).0, [0, 255, 255, 255]);
+
+    let position = panels.position([3.0, 2.0]);
+    panels.harness.drag_at(position);
+    panels.harness.drop_at(position);
+    panels.until("one work-item's line", |panels| panels.session(|session| session.output.with_lines(|lines, _| lines.back().is_some_and(|line| line == "35"))));
+    choose(&mut panels, "Memory", "count");
+    panels.act(Action::Step);
+    panels.see("least 814, greatest 814");
+}
+
+#[test]
+fn a_table_reads_its_rows_and_the_profiler_times_and_tunes() {
+    let sandbox = Sandbox::new();
+    let mut panels = Panels::with(&sandbox, &sandbox.read("multiply_add.cl"));
+    panels.see(&format!("{:>10}{:>15}", 3, 11));
+    panels.act(Action::Step);
+    panels.see(&format!("{:>10}{:>15}", 3, 38));
+    panels.act(Action::ToggleTab(Tab::Profiler));
+    panels.act(Action::Play);
+    panels.until("timings", |panels| panels.session(|session| session.profile.as_ref().is_some_and(|profile| profile.passes.contains_key("multiply_add"))));
+    panels.act(Action::Tune);
+    panels.see("Write @local");
+    panels.harness.get_by_label_contains("Write @local").click();
+    panels.until("the annotation", |panels| panels.text().starts_with("// @local "));
+    panels.act(Action::CheckMemory);
+    panels.see("Oclgrind finds nothing wrong");
+}
+
+#[derive(Debug)]
+struct Dropped(std::path::PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &std::path::Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+#[test]
+fn a_dropped_picture_a_value_and_an_override_save_into_a_preset() {
+    let sandbox = Sandbox::new();
+    image::RgbImage::from_pixel(3, 2, image::Rgb([10, 20, 30])).save(sandbox.path("my photo.png")).unwrap();
+    let mut panels = Panels::with(&sandbox, "kernel void k(global const uchar4 *in, global uchar4 *out, uchar lift) { out[get_global_id(0)] = in[get_global_id(0)] + lift; }");
+    panels.see("guess");
+    panels.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(sandbox.path("my photo.png"))));
+    panels.settle();
+    panels.session(|session| session.set_value("lift", Some(vec![5.into()])));
+    panels.harness.get_by_value("rgbx").click();
+    panels.click("bgrx");
+    panels.settle();
+    assert_pixels(&panels.picture, (3, 2), |_, _| [35, 25, 15]);
+    let path = sandbox.write("sub/-", "").path("sub/p.toml");
+    sandbox.write("sub/p.toml", panels.session(|session| session.snapshot().preset().unwrap().to_toml(&path).unwrap()));
+    assert!(sandbox.read("sub/p.toml").contains("../my photo.png"));
+    assert_pixels(&sandbox.render("sub/p.toml"), (3, 2), |_, _| [35, 25, 15]);
+}
+
+#[test]
+fn a_lesson_notices_its_solution() {
+    let mut panels = Panels::open(Project::at(files::built_in("assets/new.cl")), true);
+    panels.act(Action::Lessons);
+    panels.harness.get_by_label_contains("1. Work").click();
+    panels.see("Not yet");
+    panels.click("Solution");
+    panels.click("Put it in the editor");
+    panels.see("Passed");
+}

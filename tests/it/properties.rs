@@ -1,0 +1,70 @@
+//! Our parsers take any text. `PROPTEST_CASES` makes the run a long one.
+
+use kernelpad::{
+    diagnostics,
+    live::document::Document,
+    plan::expr::{Dialect, Expr},
+    source::{Source, files::Files, lex, rewrite, text, usage::Usage},
+};
+use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+
+/// Text that is dense in what the parsers look for.
+fn code() -> impl Strategy<Value = String> {
+    const PIECES: &str = "kernel void k(|global float *p|,|)|(|{|}|[|]|;|\n|\n| | |#define |#if |#else|#endif|#include \"|#pragma once|typedef |struct |p|k|v|=|*|&|+|-|->|.|0|3|1.5f|0.5|\
+                          float3 v|//|/*|*/|@range |@size |@load |@default |@no|\"|'|\\|é|“|##|#|inline |constant |read_write image2d_t |printf(|fract(|vec3|threadIdx|min(|<<|vload3(|__attribute__";
+    prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..60).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn tokens_cover_all_but_blanks(text in prop_oneof![code(), ".*"]) {
+        let tokens = lex::lex(&text);
+        let solid = |text: &str| text.replace([' ', '\t', '\r', '\n', '\x0b', '\x0c', '\\'], "");
+        prop_assert_eq!(solid(&tokens.iter().map(|token| token.text(&text)).collect::<String>()), solid(&text));
+    }
+
+    #[test]
+    fn any_source_and_log_give_findings_inside_the_file(text in code(), line in 0..9_usize, column in 0..40_usize, message in "(undeclared|double|expected ';'|.*)") {
+        let mut files = Files::default();
+        files.set_buffer("/k.cl".into(), Some(text.as_str().into()));
+        let Ok(source) = Source::load("/k.cl".as_ref(), &files, &Default::default()) else { return Ok(()) };
+        rewrite::Lifted::of(&source, true).text(&source);
+        rewrite::focus_printf(&source, [1, 1], 2);
+        Usage::new(&source, &[]).summary("k");
+        let mut findings = diagnostics::of_build(&source, &[], &format!("<kernel>:{line}:{column}: error: {message}\n{text}"), Some("a failure"));
+        prop_assert!(findings[0].is_error());
+        findings.extend(source.comments.iter().flat_map(|comment| comment.note.problems.clone()));
+        for place in findings.iter().filter_map(|finding| finding.place.as_ref()) {
+            prop_assert!(text.split('\n').nth(place.line - 1).is_some_and(|line| place.column <= line.chars().count() + 1));
+        }
+    }
+
+    #[test]
+    fn expressions_follow_arithmetic(a in -99..99_i32, b in 1..99, c in -99..99, noise in code()) {
+        let parse = |text: &str, dialect| Expr::parse(text, dialect, &|_| Ok(1.into())).ok().and_then(|expr| expr.constant());
+        parse(&noise, Dialect::C);
+        let value = parse(&format!("{a}-max({c},{a})*({a}+{c})/{b}"), Dialect::Real).unwrap().real();
+        prop_assert_eq!(value, f64::from(a) - f64::from(a.max(c) * (a + c)) / f64::from(b));
+    }
+
+    #[test]
+    fn a_save_reads_back_as_typed(original in prop::collection::vec(select(vec![b'a', b'\n', b'\r', 0xe9]), 0..20), typed in "[ab\né]{0,20}") {
+        prop_assert_eq!(text::decode(&text::encode_like(&original, &typed)), typed);
+    }
+
+    #[test]
+    fn undo_and_redo_retrace_any_edits(edits in prop::collection::vec((0..9_usize, 0..3_usize, "[aé\n]{0,3}"), 0..12)) {
+        let mut document = Document::new("start".into(), "k.cl".into());
+        for (at, length, new) in &edits {
+            let [from, to] = [*at, at + length].map(|offset| document.text().floor_char_boundary(offset));
+            document.type_over(from..to, new);
+        }
+        let end = document.text().to_owned();
+        edits.iter().for_each(|_| document.undo(false));
+        prop_assert_eq!(document.text(), "start");
+        edits.iter().for_each(|_| document.undo(true));
+        prop_assert_eq!(document.text(), end);
+    }
+}

@@ -1,0 +1,121 @@
+//! The app's real panels and session in this process, with no GL: frames land in host memory.
+
+use super::{Sandbox, binary, eventually};
+use eframe::egui::{self, Key, Modifiers};
+use egui_kittest::{Harness, kittest::Queryable};
+use image::RgbaImage;
+use ipc_channel::ipc::IpcSharedMemory;
+use kernelpad::{
+    engine::Surface,
+    live::{Project, Session, batch::Host, session::Delivery},
+    plan::job::Show,
+    ui::{Action, App, Start},
+};
+use std::path::Path;
+
+pub struct Panels {
+    pub harness: Harness<'static, App>,
+    slots: Vec<IpcSharedMemory>,
+    pub picture: RgbaImage,
+    pub deliveries: Vec<Delivery>,
+}
+
+impl Panels {
+    pub fn open(project: Project, paused: bool) -> Self {
+        kernelpad::worker::use_program(&binary());
+        kernelpad::folders::move_to(&Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("home-{}", std::process::id())));
+        let host = Host::on(Some("Portable".into()));
+        let app = App::new(Start { paused, ..Start::with(project, host.launch.device.clone()) });
+        let output = app.live().lock().output.clone();
+        let (client, device) = Host { output, ..host }.connect().unwrap();
+        app.live().lock().host(client.into_worker(), device);
+        let mut harness = Harness::builder().with_size([1280.0, 720.0]).with_accessibility_check(false).build_ui_state(|ui, app: &mut App| app.show(ui), app);
+        let context = harness.ctx.clone();
+        harness.state_mut().attach(&context, None, None).unwrap();
+        let mut panels = Self { harness, slots: Vec::new(), picture: RgbaImage::default(), deliveries: Vec::new() };
+        panels.until("the first build", |panels| panels.session(|session| session.revision() > 0 && session.is_built()));
+        panels
+    }
+
+    pub fn with(sandbox: &Sandbox, kernel: &str) -> Self {
+        let mut panels = Self::open(Project::at(sandbox.write("k.cl", kernel).path("k.cl")), true);
+        panels.settle();
+        panels
+    }
+
+    pub fn session<T>(&self, look: impl FnOnce(&mut Session) -> T) -> T {
+        look(&mut self.harness.state().live().lock())
+    }
+
+    pub fn step(&mut self) {
+        let live = self.harness.state().live().clone();
+        let mut session = live.lock();
+        if let Some(delivery) = session.take_frame() {
+            if let Some(show @ Show::Picture(_)) = &delivery.show {
+                self.picture = kernelpad::media::picture(show, self.slots[delivery.slot].to_vec());
+            }
+            self.deliveries.push(delivery);
+        }
+        if let Some(shape) = session.wanted_shape() {
+            self.slots = (0..2).map(|_| IpcSharedMemory::from_byte(0, shape.bytes())).collect();
+            session.provide(shape, self.slots.iter().cloned().map(Surface::Host).collect());
+        }
+        drop(session);
+        self.harness.step();
+    }
+
+    #[track_caller]
+    pub fn until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) {
+        eventually(what, || {
+            self.step();
+            holds(self)
+        });
+    }
+
+    /// Waits until the final build of the newest text is showing, and no frame is due.
+    #[track_caller]
+    pub fn settle(&mut self) {
+        self.step();
+        let is_final = |session: &mut Session| session.is_built() && !session.is_behind() && session.is_still() && session.running().is_some_and(|program| !program.code.draft);
+        self.until("the final picture", |panels| panels.session(is_final));
+    }
+
+    #[track_caller]
+    pub fn see(&mut self, words: &str) {
+        self.until(words, |panels| panels.harness.query_all_by_label_contains(words).next().is_some());
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, label: &str) {
+        self.until(label, |panels| panels.harness.query_all_by_label(label).next().is_some());
+        self.harness.query_all_by_label(label).last().unwrap().click_accesskit();
+        (0..3).for_each(|_| self.step());
+    }
+
+    pub fn act(&mut self, action: Action) {
+        self.harness.state_mut().request(action);
+        (0..3).for_each(|_| self.step());
+    }
+
+    pub fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.harness.key_press_modifiers(modifiers, key);
+        (0..3).for_each(|_| self.step());
+    }
+
+    pub fn type_text(&mut self, text: &str) {
+        self.harness.event(egui::Event::Text(text.into()));
+        (0..2).for_each(|_| self.step());
+    }
+
+    /// The text of the file in the editor.
+    pub fn text(&self) -> String {
+        let workspace = self.harness.state().workspace();
+        workspace.documents[workspace.active].text().into()
+    }
+
+    /// Where the middle of a pixel of the picture is, while it is not magnified.
+    pub fn position(&self, [x, y]: [f32; 2]) -> egui::Pos2 {
+        let (room, size) = (self.harness.get_by_label("Canvas").rect(), egui::vec2(self.picture.width() as f32, self.picture.height() as f32));
+        room.center() + (egui::vec2(x + 0.5, y + 0.5) - size / 2.0) * (room.size() / size).min_elem()
+    }
+}
