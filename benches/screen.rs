@@ -3,7 +3,7 @@
 
 #![allow(clippy::unwrap_used, dead_code, reason = "it borrows the tests' helpers, and needs few of them")]
 
-#[path = "../tests/it/support/mod.rs"]
+#[path = "../tests/support/mod.rs"]
 mod support;
 
 use kernelpad::live::profile::median;

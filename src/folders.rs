@@ -14,7 +14,8 @@ pub fn move_to(home: &Path) {
 }
 
 fn folder(name: &str, usual: fn(&ProjectDirs) -> &Path) -> PathBuf {
-    let moved = HOME.get_or_init(|| std::env::var_os("KERNELPAD_HOME").map(Into::into)).as_ref().map(|home| home.join(name));
+    let moved =
+        HOME.get_or_init(|| std::env::var_os("KERNELPAD_HOME").map(Into::into)).as_ref().map(|home| home.join(name));
     let usual = || ProjectDirs::from("", "", "kernelpad").map(|folders| usual(&folders).into());
     crate::source::files::absolute(&moved.or_else(usual).unwrap_or_else(|| Path::new(".kernelpad").join(name)))
 }

@@ -16,9 +16,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install stable --profile default && rustup default stable
-      - run: >-
-          sudo apt-get update && sudo apt-get install -y --no-install-recommends
-          pocl-opencl-icd ocl-icd-opencl-dev oclgrind ffmpeg xvfb xauth libgl1-mesa-dri libegl1 libxkbcommon-x11-0 libglfw3-dev
       - run: bash .ci/run
 
   binary:

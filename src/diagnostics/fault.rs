@@ -86,7 +86,9 @@ impl Fault {
             Self::Died { said, .. } => Diagnostic::error(format!("the driver's compiler crashed: {self}")).hint(
                 format!("This is a fault of the driver. Undo the last change, or write it another way. {said}").trim(),
             ),
-            Self::Call { .. } | Self::Unavailable(_) => Diagnostic::error(format!("the driver cannot build this: {self}")).hint(self.cause()),
+            Self::Call { .. } | Self::Unavailable(_) => {
+                Diagnostic::error(format!("the driver cannot build this: {self}")).hint(self.cause())
+            }
             _ => Diagnostic::error(format!("the driver's compiler gave no answer: {self}"))
                 .hint("Long unrolled loops, huge private arrays and macros that grow without end do this."),
         }

@@ -104,7 +104,9 @@ fn host_bytes(memory: &mut ipc_channel::ipc::IpcSharedMemory) -> &mut [u8] {
 fn deliver(context: &Context, buffer: &Handle, slot: &mut Slot, offset: usize, length: usize) -> Result<(), Fault> {
     match slot {
         Slot::Host(memory) => context.read(buffer, 0, &mut host_bytes(memory)[offset..offset + length]),
-        Slot::Device { memory, .. } => context.copy(buffer, memory, offset, length),
+        Slot::Pinned { buffer: memory, .. } | Slot::Device { memory, .. } => {
+            context.copy(buffer, memory, offset, length)
+        }
     }
 }
 
@@ -168,7 +170,7 @@ impl Shower {
             source = output;
         }
         match slot {
-            Slot::Host(_) => deliver(context, source, slot, 0, width * height * 4),
+            Slot::Host(_) | Slot::Pinned { .. } => deliver(context, source, slot, 0, width * height * 4),
             // SAFETY: the arrays outlive the call, and the driver checks the region.
             Slot::Device { memory: to, .. } => unsafe {
                 cl!(clEnqueueCopyBufferToImage(

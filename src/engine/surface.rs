@@ -12,7 +12,9 @@ use crate::{
     plan::{job::Shape, memory::Image, pixels::Format},
 };
 use ipc_channel::ipc::IpcSharedMemory;
-use opencl3::memory::{CL_BGRA, CL_IMAGE_FORMAT, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, get_image_info};
+use opencl3::memory::{
+    CL_BGRA, CL_IMAGE_FORMAT, CL_MAP_READ, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, CL_MEM_WRITE_ONLY, get_image_info,
+};
 use serde::{Deserialize, Serialize};
 use std::{
     ffi::{CStr, c_void},
@@ -36,6 +38,11 @@ pub enum Surface {
 
 pub enum Slot {
     Host(IpcSharedMemory),
+    /// A buffer over host memory. A GPU fills it by DMA, with no copy by the processor.
+    Pinned {
+        buffer: Handle,
+        memory: IpcSharedMemory,
+    },
     /// `bgra` says that the driver keeps blue first.
     Device {
         memory: Handle,
@@ -69,6 +76,14 @@ impl Engine {
 impl Slot {
     pub fn open(context: &Context, shape: Shape, surface: Surface) -> Result<Self, Fault> {
         let (memory, external) = match surface {
+            Surface::Host(memory) if context.device.gpu => {
+                let (raw, flags, bytes) =
+                    (context.context.raw, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, memory.as_ptr().cast_mut());
+                // SAFETY: the mapping is writable, and the slot drops it after the buffer.
+                let buffer =
+                    unsafe { cl_create!(clCreateBuffer(raw, flags, memory.len(), bytes.cast()), clReleaseMemObject) }?;
+                return Ok(Self::Pinned { buffer, memory });
+            }
             Surface::Host(memory) => return Ok(Self::Host(memory)),
             Surface::Gl(name) => (share(context, shape, name)?, None),
             Surface::External(descriptor) => {
@@ -88,6 +103,30 @@ impl Slot {
 
     /// Takes the surface from GL, or with `release` hands it back.
     pub fn transfer(&self, context: &Context, release: bool) -> Result<(), Fault> {
+        if let (Self::Pinned { buffer, memory }, true) = (self, release) {
+            let (queue, buffer) = (context.queue.raw, buffer.raw);
+            // SAFETY: mapping such a buffer only brings its host memory up to date, and it is unmapped at once.
+            return unsafe {
+                let mut mapped = null_mut();
+                api::check("clEnqueueMapBuffer", |api| {
+                    let mut status = 0;
+                    mapped = api.clEnqueueMapBuffer(
+                        queue,
+                        buffer,
+                        1,
+                        CL_MAP_READ,
+                        0,
+                        memory.len(),
+                        0,
+                        null(),
+                        null_mut(),
+                        &raw mut status,
+                    )?;
+                    Some(status)
+                })?;
+                cl!(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, null(), null_mut()))
+            };
+        }
         let Self::Device { memory, external, .. } = self else { return Ok(()) };
         let (queue, memory) = (context.queue.raw, &raw const memory.raw);
         // SAFETY: a list of one live memory object, which outlives the call.

@@ -81,7 +81,10 @@ impl Export {
         let clashes: Vec<_> = self.clashes(folder).iter().map(|path| files::display(path)).collect();
         if !overwrite && !clashes.is_empty() {
             let clashes = clashes.join(", ");
-            return Err(anyhow!("nothing was written, because this would overwrite {clashes}. Choose another folder, or add --force").into());
+            return Err(anyhow!(
+                "nothing was written, because this would overwrite {clashes}. Choose another folder, or add --force"
+            )
+            .into());
         }
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
         for (name, bytes) in &self.files {

@@ -194,14 +194,16 @@ impl Builder {
     /// Starts what is due, and returns an outcome that is better than the last one returned.
     pub fn poll(&mut self) -> Option<Outcome> {
         let wanted = self.wanted.as_ref()?;
-        let quick = wanted.drafts.first();
         let mut due = Vec::new();
         if wanted.last.result.is_some() {
             due.extend(wanted.drafts.last().filter(|draft| draft.result.is_none() && wanted.last.built().is_some()));
         } else if wanted.best().is_some() {
             due.extend((wanted.since.elapsed() >= self.pause()).then_some(&wanted.last));
         } else {
-            due.extend(quick.filter(|quick| quick.result.is_none()));
+            // Which draft is the quicker to build depends on the kernel, so with cores to spare both run.
+            due.extend(
+                wanted.drafts.iter().take(if self.cramped { 1 } else { 2 }).filter(|draft| draft.result.is_none()),
+            );
             due.extend((due.is_empty() || !self.cramped).then_some(&wanted.last));
         }
         let due: Vec<_> = due.into_iter().map(|ticket| ticket.order.clone()).collect();
@@ -221,7 +223,7 @@ impl Builder {
     }
 
     fn stations(&self) -> usize {
-        if self.cramped { 2 } else { 3 }
+        if self.cramped { 2 } else { 4 }
     }
 
     /// For how long the final has been awaited.

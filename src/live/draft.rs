@@ -32,7 +32,9 @@ pub fn slim_header(device: &Device, source: &Source) -> Option<(String, String)>
     }
     let words: HashSet<_> = source.tokens.iter().map(|token| source.word(token)).collect();
     let mut kept: Vec<&str> = Vec::new();
-    for (_, line) in LINES.iter().filter(|(name, _)| name.as_deref().is_none_or(|name| words.contains(name))) {
+    for (_, line) in LINES.iter().filter(|(name, _)| {
+        name.as_deref().is_none_or(|name| words.contains(name) || words.contains(name.trim_start_matches("native_")))
+    }) {
         if line.starts_with("#endif") && kept.last().is_some_and(|last| last.starts_with("#if")) {
             kept.pop();
         } else {

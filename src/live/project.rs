@@ -85,10 +85,12 @@ impl Project {
     /// The command line that opens this project with its settings.
     pub fn arguments(&self) -> Vec<OsString> {
         let settings = &self.settings;
-        let values = settings
-            .values
-            .iter()
-            .map(|(name, given)| format!("--set={name}={}", given.value.as_array().map_or_else(|| format!("[{}]", given.value), |_| given.value.to_string())));
+        let values = settings.values.iter().map(|(name, given)| {
+            format!(
+                "--set={name}={}",
+                given.value.as_array().map_or_else(|| format!("[{}]", given.value), |_| given.value.to_string())
+            )
+        });
         let annotations = settings.annotate.iter().map(|entry| format!("--annotate={}={}", entry.target, entry.text));
         let size = settings.size.map(|[width, height]| format!("--size={width}x{height}"));
         let options =

@@ -192,9 +192,13 @@ impl Workspace {
         let (settings, program) = (session.snapshot().preset()?.settings, session.program().cloned());
         let document = self.documents.first_mut().context("no kernel is open")?;
         // Its headers and inputs stay where they are, so their paths must still lead there.
-        let has_inputs = program.is_some_and(|program| program.plan.memories.iter().any(|memory| memory.file.is_some()));
+        let has_inputs =
+            program.is_some_and(|program| program.plan.memories.iter().any(|memory| memory.file.is_some()));
         if document.path.parent() != path.parent() && (has_inputs || document.text().contains("#include \"")) {
-            anyhow::bail!("this kernel names other files by relative paths, so save it in their folder, {}", files::display(&document.path.with_file_name("")));
+            anyhow::bail!(
+                "this kernel names other files by relative paths, so save it in their folder, {}",
+                files::display(&document.path.with_file_name(""))
+            );
         }
         let original = files::read(&document.path, files::MAX_TEXT_BYTES).unwrap_or_default();
         files::write(&path, &crate::source::text::encode_like(&original, document.text()))

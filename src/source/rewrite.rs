@@ -12,6 +12,9 @@ use std::{collections::HashSet, ops::Range};
 
 /// The hidden last argument of every function in a draft.
 pub const LITERALS: &str = "kp_literals";
+/// Drivers compile the exact forms of these anew at each call, which is much of a build's time. A
+/// draft calls their `native_` forms, which differ in precision only.
+const NATIVE: [&str; 6] = ["sin", "cos", "exp", "exp2", "log", "log2"];
 /// The bytes that each literal takes in the buffer.
 const SLOT: usize = 8;
 
@@ -103,8 +106,17 @@ impl Lifted {
                 false => (close.start..close.start, format!(", {declaration}")),
             });
         }
-        let bodies = outline.functions.iter().filter_map(|function| Some(&outline.code[function.body.clone()?]));
-        for tokens in bodies.chain(outline.macros.iter().map(|definition| &definition.body[..])) {
+        let only_floats = !source
+            .tokens
+            .iter()
+            .any(|token| source.word(token).starts_with("double") || source.word(token).starts_with("half"));
+        for tokens in bodies(source) {
+            let costly = |word: &str| only_floats && NATIVE.contains(&word) && !defined.contains(word);
+            edits.extend(
+                calls(source, tokens, costly)
+                    .into_iter()
+                    .map(|(name, _)| (tokens[name].start..tokens[name].start, "native_".into())),
+            );
             for (name, close) in calls(source, tokens, |word| defined.contains(word)) {
                 let comma = if close == name + 2 { "" } else { ", " };
                 edits.push((tokens[close].start..tokens[close].start, format!("{comma}{LITERALS}")));
@@ -112,6 +124,13 @@ impl Lifted {
         }
         splice(&source.text, edits)
     }
+}
+
+/// The tokens of each function's and each macro's body.
+fn bodies(source: &Source) -> impl Iterator<Item = &[Token]> {
+    let outline = &source.outline;
+    let functions = outline.functions.iter().filter_map(|function| Some(&outline.code[function.body.clone()?]));
+    functions.chain(outline.macros.iter().map(|definition| &definition.body[..]))
 }
 
 /// The indices of the name and the `)` of each call among `tokens` to a `wanted` function.
@@ -221,10 +240,8 @@ pub fn focus_printf(source: &Source, [x, y]: [usize; 2], width: usize) -> String
         "((get_work_dim() == 1 ? get_global_id(0) == {} : get_global_id(0) == {x} && get_global_id(1) == {y}) ? ",
         y * width + x
     );
-    let outline = &source.outline;
-    let bodies = outline.functions.iter().filter_map(|function| Some(&outline.code[function.body.clone()?]));
     let mut edits = Vec::new();
-    for tokens in bodies.chain(outline.macros.iter().map(|definition| &definition.body[..])) {
+    for tokens in bodies(source) {
         for (name, close) in calls(source, tokens, |word| word == "printf") {
             edits.push((tokens[name].start..tokens[name].start, chosen.clone()));
             edits.push((tokens[close].end..tokens[close].end, " : 0)".into()));

@@ -13,7 +13,9 @@ fn gradient() {
 #[test]
 fn pictures_without_annotations() {
     let sandbox = Sandbox::new();
-    assert_pixels(&sandbox.render("diagonal_image.cl --size 64x32"), (64, 32), |x, y| [255 * u32::from(y == x / 2), 0, 0]);
+    assert_pixels(&sandbox.render("diagonal_image.cl --size 64x32"), (64, 32), |x, y| {
+        [255 * u32::from(y == x / 2), 0, 0]
+    });
     assert_pixels(&sandbox.render("bytes_rgb.cl --size 50x30"), (50, 30), |x, y| [x, y, 0]);
 }
 
@@ -44,32 +46,43 @@ fn multiply_add() {
 fn debayer() {
     let sandbox = Sandbox::new();
     assert_pixels(&sandbox.render("debayer.cl"), (16, 8), |_, _| [200, 100, 50]);
-    sandbox.write("mosaic.raw", [0; 200]).run("render debayer.cl -o out.png").expect(1, &["debayer.cl:2:", "200 bytes", "256 bytes"]);
+    sandbox
+        .write("mosaic.raw", [0; 200])
+        .run("render debayer.cl -o out.png")
+        .expect(1, &["debayer.cl:2:", "200 bytes", "256 bytes"]);
 }
 
 #[test]
 fn glider() {
     let alive = [(2, 1), (3, 2), (1, 3), (2, 3), (3, 3)];
-    assert_pixels(&Sandbox::new().render("glider.cl --frames 2"), (16, 16), |x, y| [255 * u32::from(alive.contains(&(x, y))); 3]);
+    assert_pixels(&Sandbox::new().render("glider.cl --frames 2"), (16, 16), |x, y| {
+        [255 * u32::from(alive.contains(&(x, y))); 3]
+    });
 }
 
 #[test]
 fn struct_layout() {
-    let picture = Sandbox::new().render("struct_layout.cl --set look.mode=2 --set look.color=0.4,0.8,2 --set look.gain=0.5");
+    let picture =
+        Sandbox::new().render("struct_layout.cl --set look.mode=2 --set look.color=0.4,0.8,2 --set look.gain=0.5");
     assert_pixels(&picture, (1280, 720), |_, _| [51, 102, 255]);
 }
 
 #[test]
 fn wild_write() {
     let sandbox = Sandbox::new();
-    sandbox.write("out.png", "as it was").run("render wild_write.cl --frames 5 -o out.png").expect(1, &["kernel `wild`", "frame 3"]);
+    sandbox
+        .write("out.png", "as it was")
+        .run("render wild_write.cl --frames 5 -o out.png")
+        .expect(1, &["kernel `wild`", "frame 3"]);
     assert_eq!(sandbox.read("out.png"), "as it was");
 }
 
 #[test]
 fn one_past_end() {
     let sandbox = Sandbox::new();
-    sandbox.run("render one_past_end.cl --size 8x8 -o out.png").expect(1, &["`shift` wrote past the end of `out` (64 elements)"]);
+    sandbox
+        .run("render one_past_end.cl --size 8x8 -o out.png")
+        .expect(1, &["`shift` wrote past the end of `out` (64 elements)"]);
     sandbox.run("check --memory one_past_end.cl").expect(1, &["one_past_end.cl:4:"]);
     sandbox.edit("one_past_end.cl", "i + 1", "(long)i - 1");
     sandbox.run("render one_past_end.cl --size 8x8 -o out.png").expect(1, &["wrote before the start of `out`"]);

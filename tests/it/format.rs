@@ -15,7 +15,11 @@ fn built_in_and_computed_values() {
     let kernel = "kernel void k(global float *out, // @size 7\n int2 iResolution, float i_time, uint H, float h, int frame,\n\
                   global const float *inverse, // @is 1/width\n ulong seed)\n\
                   { out[0] = iResolution.x; out[1] = i_time; out[2] = H; out[3] = h; out[4] = frame; out[5] = *inverse; out[6] = seed % 10; }";
-    check(kernel, "--size 8x4 --frames 3 --fps 4 --time 1 --set h=7 --set seed=18446744073709551613", &[8.0, 1.5, 4.0, 7.0, 2.0, 0.125, 3.0]);
+    check(
+        kernel,
+        "--size 8x4 --frames 3 --fps 4 --time 1 --set h=7 --set seed=18446744073709551613",
+        &[8.0, 1.5, 4.0, 7.0, 2.0, 0.125, 3.0],
+    );
     check(kernel, "--size 8x4 --set frame=9 --set h=2", &[8.0, 0.0, 4.0, 2.0, 9.0, 0.125, 1.0]);
 }
 
@@ -46,8 +50,13 @@ fn samplers_and_fills() {
                   global float *out) // @size 2\n{ out[0] = read_imagef(in, s, (float2)(1.5f, 0.5f)).x; out[1] = read_imagef(in, s, (float2)(-0.25f, 0.5f)).x; }";
     check(kernel, "", &[4.0, 8.0]);
     let sandbox = Sandbox::new();
-    let [(_, dice)] = sandbox.write("k.cl", "kernel void k(global int *dice) {} // @size 600 @fill random 1 6").dump("k.cl", ["dice"]);
-    assert!((1..=6).all(|face| dice.iter().filter(|&&die| die == f64::from(face)).count() > 60) && dice.iter().all(|die| (1.0..=6.0).contains(die)));
+    let [(_, dice)] = sandbox
+        .write("k.cl", "kernel void k(global int *dice) {} // @size 600 @fill random 1 6")
+        .dump("k.cl", ["dice"]);
+    assert!(
+        (1..=6).all(|face| dice.iter().filter(|&&die| die == f64::from(face)).count() > 60)
+            && dice.iter().all(|die| (1.0..=6.0).contains(die))
+    );
     assert_eq!(sandbox.dump("k.cl --device rusticl", ["dice"])[0].1, dice);
 }
 
@@ -55,7 +64,10 @@ fn samplers_and_fills() {
 fn layouts_and_levels() {
     let sandbox = Sandbox::new();
     let show = |argument: &str, value: &str, formula: fn(u32, u32) -> [u32; 3]| {
-        sandbox.write("k.cl", format!("kernel void k(global {argument}\n) {{ int x = get_global_id(0); out[x] = {value}; }}"));
+        sandbox.write(
+            "k.cl",
+            format!("kernel void k(global {argument}\n) {{ int x = get_global_id(0); out[x] = {value}; }}"),
+        );
         assert_pixels(&sandbox.render("k.cl --size 4x1"), (4, 1), formula);
     };
     show("uint *out", "0x102030 + x", |x, _| [16, 32, 48 + x]);
@@ -81,8 +93,11 @@ fn a_preset_sets_values_memory_and_annotations() {
     let sandbox = Sandbox::new();
     sandbox.write("kernels/k.cl", "typedef struct { uchar id; float2 at; } Ball;\nkernel void k(constant Ball *balls,\n global float *out, // @size 9 @fill 5\n\
                   int mode) // @choice a b c\n{ int i = get_global_id(0); out[i] += balls[i].at.y * mode + balls[i].id + K; }");
-    sandbox.write("p.toml", "kernel = \"kernels/k.cl\"\n[values]\nmode = \"c\"\nballs = [{ id = 1, at = [0, 2] }, { at = 3.5 }]\n\
-                  [annotate]\nk.out = \"@size balls.count @no fill\"\n\"*\" = \"@options -DK=100\"");
+    sandbox.write(
+        "p.toml",
+        "kernel = \"kernels/k.cl\"\n[values]\nmode = \"c\"\nballs = [{ id = 1, at = [0, 2] }, { at = 3.5 }]\n\
+                  [annotate]\nk.out = \"@size balls.count @no fill\"\n\"*\" = \"@options -DK=100\"",
+    );
     assert_eq!(sandbox.dump("p.toml", ["out"])[0].1, [105.0, 107.0]);
     sandbox.edit("p.toml", "mode =", "mdoe =");
     sandbox.run("render p.toml -o out.png").expect(1, &["p.toml:3:1: error", "Did you mean `mode`?"]);
@@ -101,7 +116,11 @@ fn headers_guard_and_include_each_other() {
 fn files_as_people_save_them() {
     let (sandbox, text) = (Sandbox::new(), std::fs::read_to_string(repository("tests/cases/gradient.cl")).unwrap());
     let utf_16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect();
-    for bytes in [format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(), utf_16, [b"// gr\xf6\xdfe\n", text.trim().as_bytes()].concat()] {
+    for bytes in [
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
+        utf_16,
+        [b"// gr\xf6\xdfe\n", text.trim().as_bytes()].concat(),
+    ] {
         assert_pixels(&sandbox.write("k.cl", bytes).render("k.cl --size 9x7"), (9, 7), |x, y| [x, y, 51]);
     }
     sandbox.write("k.cl", "").run("render k.cl -o out.png").expect(1, &["k.cl:1:1: error: there is no kernel"]);
@@ -123,7 +142,8 @@ fn bad_input_is_located_and_explained() {
     ] {
         sandbox.run(&format!("render gradient.cl -o out.png {arguments}")).expect(1, &[words]);
     }
-    (0..30).for_each(|n| _ = sandbox.write(&format!("{n}.h"), format!("#include \"{0}.h\"\n#include \"{0}.h\"\n", n + 1)));
+    (0..30)
+        .for_each(|n| _ = sandbox.write(&format!("{n}.h"), format!("#include \"{0}.h\"\n#include \"{0}.h\"\n", n + 1)));
     sandbox.write("30.h", "").run("check 0.h").expect(1, &["the includes expand to more than"]);
     sandbox.write("big.cl", vec![b' '; 5 << 20]).run("check big.cl").expect(1, &["the limit is 4 MiB"]);
 }
@@ -131,7 +151,11 @@ fn bad_input_is_located_and_explained() {
 #[test]
 fn the_manuals_kernels_and_presets_run() {
     let (sandbox, mut ran) = (Sandbox::new(), 0);
-    for page in std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([repository("README.md")]) {
+    for page in std::fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .chain([repository("README.md")])
+    {
         let text = std::fs::read_to_string(&page).unwrap_or_default();
         for (language, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
             let name = match (language, block.split_once("kernel void ")) {
@@ -139,7 +163,10 @@ fn the_manuals_kernels_and_presets_run() {
                 ("toml", _) if block.contains("kernel = ") => "preset.toml".into(),
                 _ => continue,
             };
-            assert_eq!(sandbox.write(&name, block).run(&format!("render {name} --frames 2 -o out.png")).expect(0, &[]).stderr, "");
+            assert_eq!(
+                sandbox.write(&name, block).run(&format!("render {name} --frames 2 -o out.png")).expect(0, &[]).stderr,
+                ""
+            );
             ran += 1;
         }
     }

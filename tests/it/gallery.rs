@@ -27,9 +27,17 @@ fn every_preset_renders_on_pocl_and_builds_on_rusticl() {
     for name in &names {
         let picture = sandbox.render(&format!("{name} --size 96x64 --frames 3"));
         assert!(picture.pixels().any(|pixel| pixel != picture.get_pixel(0, 0)), "{name} is blank");
-        assert!(kernelpad::source::files::read(&kernelpad::source::files::built_in(&format!("assets/thumbnails/{name}.jpg")), u64::MAX).is_ok());
+        assert!(
+            kernelpad::source::files::read(
+                &kernelpad::source::files::built_in(&format!("assets/thumbnails/{name}.jpg")),
+                u64::MAX
+            )
+            .is_ok()
+        );
     }
-    assert!(!sandbox.run(&format!("check --device rusticl {}", names.join(" "))).expect(0, &[]).stdout.contains("warning"));
+    assert!(
+        !sandbox.run(&format!("check --device rusticl {}", names.join(" "))).expect(0, &[]).stdout.contains("warning")
+    );
 }
 
 #[test]
@@ -40,8 +48,14 @@ fn life_and_gray_scott_follow_their_rules() {
     assert_close(&cells, (0..384).map(|at| f64::from(next(at) == 3.0 || next(at) == 4.0 && before[at] == 1.0)), 0.0);
     assert!(cells.contains(&1.0));
 
-    let [(_, old), (_, state)] = sandbox.dump("gray-scott --size 24x16 --set feed=0.037 --set kill=0.06", ["before", "state"]);
-    let spread = |at, lane| [(1, 0), (-1, 0), (0, 1), (0, -1)].map(|(x, y)| old[2 * wrapped(at, x, y) + lane] - old[2 * at + lane]).iter().sum::<f64>();
+    let [(_, old), (_, state)] =
+        sandbox.dump("gray-scott --size 24x16 --set feed=0.037 --set kill=0.06", ["before", "state"]);
+    let spread = |at, lane| {
+        [(1, 0), (-1, 0), (0, 1), (0, -1)]
+            .map(|(x, y)| old[2 * wrapped(at, x, y) + lane] - old[2 * at + lane])
+            .iter()
+            .sum::<f64>()
+    };
     let step = |at: usize| {
         let (u, v) = (old[2 * at], old[2 * at + 1]);
         [u + 0.2 * spread(at, 0) - u * v * v + 0.037 * (1.0 - u), v + 0.1 * spread(at, 1) + u * v * v - 0.097 * v]
@@ -52,14 +66,24 @@ fn life_and_gray_scott_follow_their_rules() {
 #[test]
 fn fluid_physarum_and_gravity_keep_their_invariants() {
     let sandbox = Sandbox::new();
-    let [(_, velocity), (_, divergence)] = sandbox.dump("fluid --size 48x32 --frames 3 --set iterations=5000", ["velocity", "divergence"]);
-    let left = |at: usize| velocity[2 * at] - if at.is_multiple_of(48) { 0.0 } else { velocity[2 * at - 2] } + velocity[2 * at + 1] - if at < 48 { 0.0 } else { velocity[2 * at - 95] };
-    let (before, after) = (divergence.iter().map(|d| d * d).sum::<f64>(), (0..48 * 32).map(|at| left(at).powi(2)).sum::<f64>());
+    let [(_, velocity), (_, divergence)] =
+        sandbox.dump("fluid --size 48x32 --frames 3 --set iterations=5000", ["velocity", "divergence"]);
+    let left = |at: usize| {
+        velocity[2 * at] - if at.is_multiple_of(48) { 0.0 } else { velocity[2 * at - 2] } + velocity[2 * at + 1]
+            - if at < 48 { 0.0 } else { velocity[2 * at - 95] }
+    };
+    let (before, after) =
+        (divergence.iter().map(|d| d * d).sum::<f64>(), (0..48 * 32).map(|at| left(at).powi(2)).sum::<f64>());
     assert!(before > 0.0 && after < 1e-6 * before, "{after} of {before} is left");
 
-    let [(_, visits), (_, old), (_, trail)] = sandbox.dump("physarum --size 24x16 --frames 3 --set count=1000 --set decay=0.25", ["visits", "before", "trail"]);
+    let [(_, visits), (_, old), (_, trail)] = sandbox
+        .dump("physarum --size 24x16 --frames 3 --set count=1000 --set decay=0.25", ["visits", "before", "trail"]);
     assert_eq!(visits.iter().sum::<f64>(), 1000.0);
-    assert_close(&trail, (0..384).map(|at| 0.75 * (block(at).map(|near| old[near]).sum::<f64>() / 9.0 + visits[at])), 1e-3);
+    assert_close(
+        &trail,
+        (0..384).map(|at| 0.75 * (block(at).map(|near| old[near]).sum::<f64>() / 9.0 + visits[at])),
+        1e-3,
+    );
 
     let [(_, at), (_, start)] = sandbox.dump("nbody --set bodies=100 --set tick=0", ["position", "velocity"]);
     let [(_, velocity)] = sandbox.dump("nbody --set bodies=100 --set tick=0.01 --set softening=0.08", ["velocity"]);
@@ -67,14 +91,25 @@ fn fluid_physarum_and_gravity_keep_their_invariants() {
         let apart = |axis| at[4 * other + axis] - at[4 * body + axis];
         at[4 * other + 3] * apart(axis) / ((0..3).map(|axis| apart(axis).powi(2)).sum::<f64>() + 0.0064).powf(1.5)
     };
-    assert_close(&velocity, (0..400).map(|n| start[n] + if n % 4 == 3 { 0.0 } else { 0.01 * (0..100).map(|other| pull(n / 4, other, n % 4)).sum::<f64>() }), 1e-4);
+    assert_close(
+        &velocity,
+        (0..400).map(|n| {
+            start[n]
+                + if n % 4 == 3 { 0.0 } else { 0.01 * (0..100).map(|other| pull(n / 4, other, n % 4)).sum::<f64>() }
+        }),
+        1e-4,
+    );
 }
 
 #[test]
 fn the_parallel_algorithms_match_serial_ones() {
     let sandbox = Sandbox::new();
     let [(_, source), (_, bins)] = sandbox.dump("histogram --size 24x16 --frames 2", ["source", "bins"]);
-    assert_close(&bins, (0..768).map(|bin| source.chunks(4).filter(|pixel| pixel[bin / 256] as usize == bin % 256).count() as f64), 0.0);
+    assert_close(
+        &bins,
+        (0..768).map(|bin| source.chunks(4).filter(|pixel| pixel[bin / 256] as usize == bin % 256).count() as f64),
+        0.0,
+    );
 
     let [(_, mass), (_, total)] = sandbox.dump("reduction --size 96x64", ["mass", "total"]);
     assert_close(&total[..1], [mass.iter().sum()], 1e-4 * total[0]);
@@ -87,11 +122,29 @@ fn the_parallel_algorithms_match_serial_ones() {
 
     let [(_, source), (_, blurred)] = sandbox.dump("blur --size 24x16 --set sigma=1", ["source", "blurred"]);
     let taps = || (-3..=3).flat_map(|y| (-3..=3).map(move |x: isize| (x, y, (-0.5 * (x * x + y * y) as f64).exp())));
-    let near = |at: isize, x: isize, y: isize| ((at / 96 + y).clamp(0, 15) * 96 + (at / 4 % 24 + x).clamp(0, 23) * 4 + at % 4) as usize;
-    assert_close(&blurred, (0..1536).map(|at| taps().map(|(x, y, weight)| weight * source[near(at, x, y)] / 255.0).sum::<f64>() / taps().map(|tap| tap.2).sum::<f64>()), 1e-4);
+    let near = |at: isize, x: isize, y: isize| {
+        ((at / 96 + y).clamp(0, 15) * 96 + (at / 4 % 24 + x).clamp(0, 23) * 4 + at % 4) as usize
+    };
+    assert_close(
+        &blurred,
+        (0..1536).map(|at| {
+            taps().map(|(x, y, weight)| weight * source[near(at, x, y)] / 255.0).sum::<f64>()
+                / taps().map(|tap| tap.2).sum::<f64>()
+        }),
+        1e-4,
+    );
 
     let [(_, raw), (_, rgb)] = sandbox.dump("debayer --set method=1", ["raw", "rgb"]);
     let (red_site, light) = (100 * 480 + 200, |at: usize| (raw[at] - 256.0) / 3839.0);
-    let around = |offsets: [isize; 2]| offsets.iter().map(|&offset| light(usize::wrapping_add_signed(red_site, offset)) + light(usize::wrapping_add_signed(red_site, -offset))).sum::<f64>() / 4.0;
+    let around = |offsets: [isize; 2]| {
+        offsets
+            .iter()
+            .map(|&offset| {
+                light(usize::wrapping_add_signed(red_site, offset))
+                    + light(usize::wrapping_add_signed(red_site, -offset))
+            })
+            .sum::<f64>()
+            / 4.0
+    };
     assert_close(&rgb[4 * red_site..][..3], [2.0 * light(red_site), around([1, 480]), 1.6 * around([479, 481])], 1e-5);
 }

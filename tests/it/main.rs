@@ -3,14 +3,15 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking, as the tests do")]
 
+mod app;
 mod cases;
 mod commands;
 mod diagnostics;
 mod format;
 mod gallery;
-mod gpu;
 mod panels;
 mod properties;
 mod reloads;
+#[path = "../support/mod.rs"]
 mod support;
 mod window;

@@ -1,6 +1,7 @@
 //! The editor, the inspector and the other panels, driven as a user would.
 
-use crate::support::{Sandbox, app::Panels, assert_pixels, flat};
+use crate::app::Panels;
+use crate::support::{Sandbox, assert_pixels, flat};
 use eframe::egui::{self, Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
 use kernelpad::{
@@ -106,7 +107,9 @@ fn the_inspector_reads_after_any_pass_and_changes_nothing() {
     let position = panels.position([3.0, 2.0]);
     panels.harness.drag_at(position);
     panels.harness.drop_at(position);
-    panels.until("one work-item's line", |panels| panels.session(|session| session.output.with_lines(|lines, _| lines.back().is_some_and(|line| line == "35"))));
+    panels.until("one work-item's line", |panels| {
+        panels.session(|session| session.output.with_lines(|lines, _| lines.back().is_some_and(|line| line == "35")))
+    });
     choose(&mut panels, "Memory", "count");
     panels.act(Action::Step);
     panels.see("least 814, greatest 814");
@@ -121,7 +124,11 @@ fn a_table_reads_its_rows_and_the_profiler_times_and_tunes() {
     panels.see(&format!("{:>10}{:>15}", 3, 38));
     panels.act(Action::ToggleTab(Tab::Profiler));
     panels.act(Action::Play);
-    panels.until("timings", |panels| panels.session(|session| session.profile.as_ref().is_some_and(|profile| profile.passes.contains_key("multiply_add"))));
+    panels.until("timings", |panels| {
+        panels.session(|session| {
+            session.profile.as_ref().is_some_and(|profile| profile.passes.contains_key("multiply_add"))
+        })
+    });
     panels.act(Action::Tune);
     panels.see("Write @local");
     panels.harness.get_by_label_contains("Write @local").click();
@@ -147,7 +154,10 @@ impl egui::DroppedFile for Dropped {
 fn a_dropped_picture_a_value_and_an_override_save_into_a_preset() {
     let sandbox = Sandbox::new();
     image::RgbImage::from_pixel(3, 2, image::Rgb([10, 20, 30])).save(sandbox.path("my photo.png")).unwrap();
-    let mut panels = Panels::with(&sandbox, "kernel void k(global const uchar4 *in, global uchar4 *out, uchar lift) { out[get_global_id(0)] = in[get_global_id(0)] + lift; }");
+    let mut panels = Panels::with(
+        &sandbox,
+        "kernel void k(global const uchar4 *in, global uchar4 *out, uchar lift) { out[get_global_id(0)] = in[get_global_id(0)] + lift; }",
+    );
     panels.see("guess");
     panels.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(sandbox.path("my photo.png"))));
     panels.settle();

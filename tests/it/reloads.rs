@@ -1,8 +1,12 @@
 //! Drafts, caches and kept state never change what the picture ends as.
 
-use crate::support::{Sandbox, app::Panels, assert_pixels, flat, presets};
+use crate::app::Panels;
+use crate::support::{Sandbox, assert_pixels, flat, presets};
 use kernelpad::{
-    live::{Project, batch::{Batch, Host}},
+    live::{
+        Project,
+        batch::{Batch, Host},
+    },
     source::{files, rewrite::float_literal},
     ui::Action,
 };
@@ -19,7 +23,14 @@ fn after_random_edits_every_preset_ends_as_its_final_build() {
         let drafts = panels.deliveries.len();
         for _ in 0..3 {
             let source = project.load().unwrap().source;
-            let floats: Vec<_> = source.outline.code.iter().filter(|token| source.place(token.start).file == source.path() && float_literal(source.word(token)).is_some()).collect();
+            let floats: Vec<_> = source
+                .outline
+                .code
+                .iter()
+                .filter(|token| {
+                    source.place(token.start).file == source.path() && float_literal(source.word(token)).is_some()
+                })
+                .collect();
             let token = floats[random.usize(..floats.len())];
             let place = source.place(token.start);
             let mut lines: Vec<String> = source.files[0].text.lines().map(String::from).collect();
@@ -48,7 +59,9 @@ fn a_late_build_never_replaces_a_newer_one() {
     sandbox.edit("k.cl", "1.0f, 1,", &format!("1.0f + 0 * {}, 2,", std::process::id()));
     panels.until("the build to start", |panels| panels.session(|session| session.revision() > builds));
     sandbox.write("k.cl", first);
-    panels.until("the stale build to end", |panels| panels.session(|session| session.is_settled() && !session.loaded().unwrap().source.text.contains("0 *")));
+    panels.until("the stale build to end", |panels| {
+        panels.session(|session| session.is_settled() && !session.loaded().unwrap().source.text.contains("0 *"))
+    });
     panels.settle();
     assert_pixels(&panels.picture, (4, 4), |_, _| [1, 1, 51]);
 }

@@ -13,7 +13,9 @@ fn an_edit_on_disk_shows_and_a_broken_one_keeps_the_picture() {
     window.wait_for([10, 20, 51]);
     sandbox.write("k.cl", flat(30, 20));
     window.wait_for([30, 20, 51]);
-    for broken in [flat(50, 20).replace("out,", "out,,"), sandbox.read("sampled_read_write.cl"), sandbox.read("undefined.cl")] {
+    for broken in
+        [flat(50, 20).replace("out,", "out,,"), sandbox.read("sampled_read_write.cl"), sandbox.read("undefined.cl")]
+    {
         let before = window.pixel(crate::support::window::MIDDLE);
         sandbox.write("k.cl", broken);
         window.wait_for_error(true);
@@ -69,7 +71,11 @@ fn the_window_outlives_crashes_hangs_and_its_workers() {
     window.slide(0.75);
     eventually("a new picture", || window.pixel((760, 400))[0] > 150);
     let flood = "kernel void flood(global int *out) { printf(\"%d\\n\", out[0]); out[get_global_id(0) + 1] = 0; }";
-    for (step, (faulty, said)) in (1..).zip([(&*sandbox.read("wild_write.cl"), "`wild` crashed in frame 3"), (&sandbox.read("one_past_end.cl"), "`shift` wrote past"), (flood, "`flood` wrote past")]) {
+    for (step, (faulty, said)) in (1..).zip([
+        (&*sandbox.read("wild_write.cl"), "`wild` crashed in frame 3"),
+        (&sandbox.read("one_past_end.cl"), "`shift` wrote past"),
+        (flood, "`flood` wrote past"),
+    ]) {
         sandbox.write("endless.cl", faulty);
         window.wait_for_log(said);
         window.wait_for_error(true);
@@ -94,7 +100,10 @@ fn typed_text_shows_survives_a_kill_and_saves_as_the_file_was() {
     window.wait_for([1, 20, 51]);
     window.press("ctrl+e End 7");
     window.wait_for([17, 20, 51]);
-    eventually("the recovery file", || fs::read_dir(sandbox.path("home/data/recovery")).is_ok_and(|files| files.flatten().any(|file| file.path().extension().is_some())));
+    eventually("the recovery file", || {
+        fs::read_dir(sandbox.path("home/data/recovery"))
+            .is_ok_and(|files| files.flatten().any(|file| file.path().extension().is_some()))
+    });
     window.app.kill().unwrap();
     eventually("the children to end", || sandbox.processes().is_empty());
     assert_eq!(sandbox.read("k.cl"), original);
@@ -103,7 +112,10 @@ fn typed_text_shows_survives_a_kill_and_saves_as_the_file_was() {
     window.wait_for([17, 20, 51]);
     window.press("ctrl+s");
     eventually("the save", || sandbox.read("real/k.cl") == original.replace("RED 1", "RED 17"));
-    assert!(sandbox.path("k.cl").is_symlink() && fs::metadata(sandbox.path("k.cl")).unwrap().permissions().mode() & 0o777 == 0o640);
+    assert!(
+        sandbox.path("k.cl").is_symlink()
+            && fs::metadata(sandbox.path("k.cl")).unwrap().permissions().mode() & 0o777 == 0o640
+    );
     sandbox.edit("real/k.cl", "RED 17", "RED 18");
     window.wait_for([18, 20, 51]);
 }
@@ -113,7 +125,8 @@ fn gl_draws_the_triangle_that_render_does() {
     let sandbox = Sandbox::new();
     let window = Window::open(&sandbox, "shrink.cl --paused --set rate=0.5");
     window.wait_for([255; 3]);
-    let white = |row| window.display.capture([CANVAS[0], row, CANVAS[2], 1]).pixels().filter(|pixel| pixel[0] == 255).count();
+    let white =
+        |row| window.display.capture([CANVAS[0], row, CANVAS[2], 1]).pixels().filter(|pixel| pixel[0] == 255).count();
     // Its tip is up at a quarter of the height, and its base, half the width, at three quarters.
     assert!(white(180) == 0 && white(210) < 30 && (245..270).contains(&white(515)) && white(540) == 0);
 }
@@ -124,14 +137,23 @@ fn it_opens_with_no_opencl_and_a_named_link_that_fails_is_an_error() {
     let mut window = Window::open(&sandbox, "");
     eventually("the advice", || window.display.capture(CANVAS).pixels().filter(|pixel| pixel[0] > 120).count() > 1500);
     assert!(window.app.try_wait().unwrap().is_none());
-    Sandbox::new().with("DISPLAY", &window.display.name).run("--link shared").expect(2, &["the shared link does not work here", "CL_"]);
+    Sandbox::new()
+        .with("DISPLAY", &window.display.name)
+        .run("--link shared")
+        .expect(2, &["the shared link does not work here", "CL_"]);
 }
 
 #[test]
 fn it_runs_on_wayland_at_twice_the_scale() {
     let runtime = tempfile::tempdir().unwrap();
     let sandbox = Sandbox::new().with("XDG_RUNTIME_DIR", runtime.path().to_str().unwrap());
-    let mut weston = sandbox.command("weston", "--backend=headless-backend.so --socket=test --scale=2 --width=1600 --height=1000 --log=weston.log").spawn().unwrap();
+    let mut weston = sandbox
+        .command(
+            "weston",
+            "--backend=headless-backend.so --socket=test --scale=2 --width=1600 --height=1000 --log=weston.log",
+        )
+        .spawn()
+        .unwrap();
     eventually("weston", || runtime.path().join("test").exists());
     let mut command = sandbox.command(binary(), "gradient.cl --paused");
     command.env_remove("DISPLAY").env("WAYLAND_DISPLAY", "test").env("KERNELPAD_LOG", "kernelpad=debug");
@@ -150,8 +172,14 @@ fn a_thousand_mixed_edits_leave_the_right_picture_and_no_leak() {
     let crash = sandbox.read("wild_write.cl").replace("< 3", "< 0");
     let vitals = || {
         let (id, status) = (window.app.id(), |id| fs::read_to_string(format!("/proc/{id}/status")).unwrap());
-        let kilobytes: usize = status(id).split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-        [kilobytes / 1000, fs::read_dir(format!("/proc/{id}/fd")).unwrap().count(), fs::read_dir(format!("/proc/{id}/task")).unwrap().count(), sandbox.processes().len()]
+        let kilobytes: usize =
+            status(id).split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+        [
+            kilobytes / 1000,
+            fs::read_dir(format!("/proc/{id}/fd")).unwrap().count(),
+            fs::read_dir(format!("/proc/{id}/task")).unwrap().count(),
+            sandbox.processes().len(),
+        ]
     };
     let mut early = [0; 4];
     for round in 1..=20 {
@@ -171,5 +199,7 @@ fn a_thousand_mixed_edits_leave_the_right_picture_and_no_leak() {
         }
     }
     println!("MB, descriptors, threads and processes: {early:?}, then {:?}", vitals());
-    eventually("memory, descriptors, threads and processes as before", || vitals().iter().zip(early).zip([40, 12, 10, 1]).all(|((now, early), slack)| *now <= early + slack));
+    eventually("memory, descriptors, threads and processes as before", || {
+        vitals().iter().zip(early).zip([40, 12, 10, 1]).all(|((now, early), slack)| *now <= early + slack)
+    });
 }

@@ -80,12 +80,16 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
             Widget::Color => color(ui, &mut lanes, parameter.white(), label.id),
             Widget::Choice(choices) => {
                 let chosen = choices.get(lanes[0] as usize).cloned().unwrap_or_else(|| lanes[0].to_string());
-                egui::ComboBox::from_id_salt("choice").selected_text(chosen).show_ui(ui, |ui| {
-                    choices
-                        .iter()
-                        .enumerate()
-                        .for_each(|(index, choice)| _ = ui.selectable_value(&mut lanes[0], index as f64, choice));
-                }).response.labelled_by(label.id);
+                egui::ComboBox::from_id_salt("choice")
+                    .selected_text(chosen)
+                    .show_ui(ui, |ui| {
+                        choices
+                            .iter()
+                            .enumerate()
+                            .for_each(|(index, choice)| _ = ui.selectable_value(&mut lanes[0], index as f64, choice));
+                    })
+                    .response
+                    .labelled_by(label.id);
             }
             Widget::Pan => _ = ui.small("drag the picture"),
             Widget::Zoom => _ = ui.small("turn the wheel"),
@@ -115,10 +119,9 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
         Widget::Slider | Widget::Pan => {
             let speed = if parameter.scalar.is_float() { 0.005 } else { 0.2 };
             ui.horizontal_wrapped(|ui| {
-                lanes
-                    .iter_mut()
-                    .take(64)
-                    .for_each(|value| _ = ui.add(DragValue::new(value).speed(speed).max_decimals(7)).labelled_by(heading.inner))
+                lanes.iter_mut().take(64).for_each(|value| {
+                    _ = ui.add(DragValue::new(value).speed(speed).max_decimals(7)).labelled_by(heading.inner)
+                })
             });
         }
         _ => {}

@@ -42,14 +42,18 @@ fn output(ui: &mut Ui, scope: &Scope, display: &Display, changes: &mut Changes) 
     let mut change = |name: &str, text: &str| changes.push((name.into(), text.into()));
     egui::Grid::new("output").min_col_width(0.0).show(ui, |ui| {
         let label = ui.label("show");
-        ComboBox::from_id_salt("shown").selected_text(&memory.name).show_ui(ui, |ui| {
-            for other in &scope.plan.memories {
-                if ui.selectable_label(other.name == memory.name, &other.name).clicked() {
-                    change(&memory.name, "@no show");
-                    change(&other.name, "@show");
+        ComboBox::from_id_salt("shown")
+            .selected_text(&memory.name)
+            .show_ui(ui, |ui| {
+                for other in &scope.plan.memories {
+                    if ui.selectable_label(other.name == memory.name, &other.name).clicked() {
+                        change(&memory.name, "@no show");
+                        change(&other.name, "@show");
+                    }
                 }
-            }
-        }).response.labelled_by(label.id);
+            })
+            .response
+            .labelled_by(label.id);
         if display.guessed && scope.plan.memories.len() > 1 {
             theme::guess(ui, "@show");
         }
@@ -73,11 +77,15 @@ fn output(ui: &mut Ui, scope: &Scope, display: &Display, changes: &mut Changes) 
             Primitive::ALL.into_iter().filter(|_| drawable).map(|(name, _)| (name, format!("@show @draw {name}"))),
         );
         let label = ui.label("as");
-        ComboBox::from_id_salt("style").selected_text(present).show_ui(ui, |ui| {
-            styles
-                .filter(|(name, _)| ui.selectable_label(*name == present, *name).clicked())
-                .for_each(|(_, text)| change(&memory.name, &text));
-        }).response.labelled_by(label.id);
+        ComboBox::from_id_salt("style")
+            .selected_text(present)
+            .show_ui(ui, |ui| {
+                styles
+                    .filter(|(name, _)| ui.selectable_label(*name == present, *name).clicked())
+                    .for_each(|(_, text)| change(&memory.name, &text));
+            })
+            .response
+            .labelled_by(label.id);
         if memory.layout_guessed && (display.guessed || display.style == Style::Natural) {
             theme::guess(ui, "@layout or @draw");
         }

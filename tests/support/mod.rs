@@ -1,6 +1,5 @@
 //! A scratch folder to run kernelpad in.
 
-pub mod app;
 pub mod window;
 
 use image::RgbaImage;

@@ -1,6 +1,6 @@
 //! The app's real panels and session in this process, with no GL: frames land in host memory.
 
-use super::{Sandbox, binary, eventually};
+use crate::support::{Sandbox, binary, eventually};
 use eframe::egui::{self, Key, Modifiers};
 use egui_kittest::{Harness, kittest::Queryable};
 use image::RgbaImage;
@@ -23,17 +23,23 @@ pub struct Panels {
 impl Panels {
     pub fn open(project: Project, paused: bool) -> Self {
         kernelpad::worker::use_program(&binary());
-        kernelpad::folders::move_to(&Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("home-{}", std::process::id())));
+        kernelpad::folders::move_to(
+            &Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("home-{}", std::process::id())),
+        );
         let host = Host::on(Some("Portable".into()));
         let app = App::new(Start { paused, ..Start::with(project, host.launch.device.clone()) });
         let output = app.live().lock().output.clone();
         let (client, device) = Host { output, ..host }.connect().unwrap();
         app.live().lock().host(client.into_worker(), device);
-        let mut harness = Harness::builder().with_size([1280.0, 720.0]).with_accessibility_check(false).build_ui_state(|ui, app: &mut App| app.show(ui), app);
+        let mut harness = Harness::builder()
+            .with_size([1280.0, 720.0])
+            .with_accessibility_check(false)
+            .build_ui_state(|ui, app: &mut App| app.show(ui), app);
         let context = harness.ctx.clone();
         harness.state_mut().attach(&context, None, None).unwrap();
         let mut panels = Self { harness, slots: Vec::new(), picture: RgbaImage::default(), deliveries: Vec::new() };
-        panels.until("the first build", |panels| panels.session(|session| session.revision() > 0 && session.is_built()));
+        panels
+            .until("the first build", |panels| panels.session(|session| session.revision() > 0 && session.is_built()));
         panels
     }
 
@@ -76,7 +82,12 @@ impl Panels {
     #[track_caller]
     pub fn settle(&mut self) {
         self.step();
-        let is_final = |session: &mut Session| session.is_built() && !session.is_behind() && session.is_still() && session.running().is_some_and(|program| !program.code.draft);
+        let is_final = |session: &mut Session| {
+            session.is_built()
+                && !session.is_behind()
+                && session.is_still()
+                && session.running().is_some_and(|program| !program.code.draft)
+        };
         self.until("the final picture", |panels| panels.session(is_final));
     }
 
@@ -115,7 +126,10 @@ impl Panels {
 
     /// Where the middle of a pixel of the picture is, while it is not magnified.
     pub fn position(&self, [x, y]: [f32; 2]) -> egui::Pos2 {
-        let (room, size) = (self.harness.get_by_label("Canvas").rect(), egui::vec2(self.picture.width() as f32, self.picture.height() as f32));
+        let (room, size) = (
+            self.harness.get_by_label("Canvas").rect(),
+            egui::vec2(self.picture.width() as f32, self.picture.height() as f32),
+        );
         room.center() + (egui::vec2(x + 0.5, y + 0.5) - size / 2.0) * (room.size() / size).min_elem()
     }
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes chart.raw: a test chart as a 12-bit RGGB sensor would see it.
+"""Writes kernels/data/chart.raw: a test chart as a 12-bit RGGB sensor would see it.
 
 The file holds 480x270 little-endian 16-bit values. Black is 256 and white 4095,
 and gains of 2 for red and 1.6 for blue balance it. Needs NumPy.
@@ -44,4 +44,4 @@ light = (scene**2.2).reshape(HEIGHT, SAMPLES, WIDTH, SAMPLES, 3).mean((1, 3))
 rows, columns = np.mgrid[:HEIGHT, :WIDTH]
 mosaic = (light / [2, 1, 1.6])[rows, columns, rows % 2 + columns % 2]
 raw = np.round(256 + mosaic * (4095 - 256)).astype("<u2")
-raw.tofile(Path(__file__).with_name("chart.raw"))
+raw.tofile(Path(__file__).parent.parent / "kernels/data/chart.raw")
