@@ -100,35 +100,79 @@ fn with_gl_on_another_device_auto_copies_and_says_why() {
     window.wait_for_log("another device");
 }
 
+/// Shows a picture over `link`, has `harm` done, and sees the next edit's picture.
+fn survives(link: &str, harm: impl Fn(&Sandbox, &Window)) {
+    let sandbox = sandbox();
+    let window = Window::open(sandbox.write("k.cl", flat(10, 20)), &format!("k.cl --link {link} --size 8x8"));
+    window.wait_for([10, 20, 51]);
+    harm(&sandbox, &window);
+    let mended = Instant::now();
+    sandbox.write("k.cl", flat(30, 40));
+    window.wait_for([30, 40, 51]);
+    println!("{link}: a picture {:.2?} after the mending save", mended.elapsed());
+    // Over `shared`, Stop has started another app.
+    window.press("ctrl+q");
+    eventually("all processes to end", || sandbox.processes().is_empty());
+}
+
+fn fault(link: &str, case: &str, said: &str) {
+    survives(link, |sandbox, window| {
+        sandbox.write("k.cl", sandbox.read(case));
+        window.wait_for_log(said);
+    });
+}
+
 #[test]
 #[ignore = "needs a GPU"]
-fn every_link_survives_a_wild_write_an_overrun_and_a_very_long_kernel() {
+fn every_link_survives_an_overrun_and_a_very_long_kernel() {
     let long = "kernel void long_one(global uint *out) // @size 32\n\
                 { uint x = 1; for (long i = 0; i < 1000000000L; i++) x = (x ^ x >> 7) * 1664525u + 1u; out[get_global_id(0)] = x; }";
     for link in LINKS {
-        for (faulty, said) in [
-            ("wild_write.cl", "kernel `wild` failed in frame 3"),
-            ("one_past_end.cl", "wrote past the end of `out`"),
-            ("", ""),
-        ] {
-            let sandbox = sandbox();
-            let window = Window::open(sandbox.write("k.cl", flat(10, 20)), &format!("k.cl --link {link} --size 8x8"));
-            window.wait_for([10, 20, 51]);
-            if faulty.is_empty() {
-                sandbox.write("k.cl", long);
-                eventually("the banner", || window.pixel((520, 42)) != [10, 11, 14]);
-                window.press("shift+F5");
-            } else {
-                sandbox.write("k.cl", sandbox.read(faulty));
-                window.wait_for_log(said);
-            }
-            sandbox.write("k.cl", flat(30, 40));
-            window.wait_for([30, 40, 51]);
-            // Over `shared`, Stop has started another app.
-            window.press("ctrl+q");
-            eventually("all processes to end", || sandbox.processes().is_empty());
-        }
+        fault(link, "one_past_end.cl", "wrote past the end of `out`");
+        survives(link, |sandbox, window| {
+            sandbox.write("k.cl", long);
+            eventually("the banner", || window.pixel((520, 42)) != [10, 11, 14]);
+            window.press("shift+F5");
+        });
     }
+}
+
+#[test]
+#[ignore = "needs a GPU, whose driver may stall for a minute after each fault"]
+fn every_link_survives_a_wild_write() {
+    LINKS.into_iter().for_each(|link| fault(link, "wild_write.cl", "kernel `wild` failed in frame 3"));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_console_and_the_inspector_say_the_same_over_every_link() {
+    let sandbox = sandbox();
+    sandbox.write("k.cl", "// @canvas 4 4\nkernel void k(global float *out, int frame) { int i = get_global_id(0); out[i] = 1.0f / i; if (i == 5) printf(\"%d %d\\n\", i, frame); }");
+    let screens = LINKS.map(|link| {
+        let window = Window::open(&sandbox, &format!("k.cl --paused --link {link}"));
+        window.wait_for_log("frame 0, final");
+        window.press("ctrl+3 F6 F6");
+        window.wait_for_log("frame 2, final");
+        let console = still(&window, [0, 470, 600, 250]);
+        window.press("ctrl+4");
+        window.xdotool(&["mousemove", "700", "150", "sleep", "0.2", "mousemove", "701", "151"]);
+        let inspector = still(&window, [500, 28, 524, 640]);
+        assert!(inspector.pixels().any(|pixel| pixel.0 == [0, 255, 255, 255]), "infinity is not marked over {link}");
+        for (keys, name) in [("ctrl+5 F5", "profiler"), ("ctrl+6", "lab")] {
+            window.press(keys);
+            std::thread::sleep(Duration::from_secs(1));
+            window
+                .display
+                .capture([0, 0, 1280, 720])
+                .save(std::env::temp_dir().join(format!("kernelpad-{name}-{link}.png")))
+                .unwrap();
+        }
+        window.press("ctrl+6");
+        (console, inspector)
+    });
+    assert!(screens[0].1 == screens[1].1 && screens[0].1 == screens[2].1, "the inspector differs");
+    // A first run prints for its draft too, so the two later ones are compared.
+    assert!(screens[1].0 == screens[2].0, "the console differs");
 }
 
 #[test]

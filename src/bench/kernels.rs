@@ -49,5 +49,9 @@ pub fn heavy_marcher() -> String {
 pub const SLOW: &str = "kernel void slow(global uint *out, // @size 64 @show gray\n long turns) // @default 1\n\
                         { uint x = 1; for (long i = 0; i < turns; i++) x = (x ^ x >> 7) * 1664525u + 1u; out[get_global_id(0)] = x; }\n";
 
-/// One work-item writes far outside its buffer.
-pub const WILD: &str = "kernel void wild(global uint *out, int frame)\n{\n    size_t i = get_global_id(0);\n    out[i ? i : (1L << 33)] = frame;\n}\n";
+/// The first work-item writes at `index`, and the others at their own.
+pub fn writing_at(index: &str, value: u32) -> String {
+    format!(
+        "kernel void write(global uint *out)\n{{\n    long i = get_global_id(0);\n    out[i ? i : {index}] = {value};\n}}\n"
+    )
+}

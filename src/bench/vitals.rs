@@ -30,10 +30,11 @@ pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
 
     // There, a crash would end the link that is being measured.
     if pilot.link != Kind::Shared {
-        let mended =
-            |salt: u32| kernels::WILD.replace("(1L << 33)", "0").replace("= frame", &format!("= frame + {salt}"));
+        // A wild write can stall a GPU's driver, for other programs too. A near miss ends the worker as well.
+        let fault = if benchmark.device.gpu { "-1" } else { "1L << 33" };
+        let mended = |salt: u32| kernels::writing_at("0", salt);
         pilot.open(&mended(0), Default::default())?;
-        std::fs::write(pilot.file(), kernels::WILD)?;
+        std::fs::write(pilot.file(), kernels::writing_at(fault, 0))?;
         pilot.watch(|_, session| Ok(session.halted().is_some() && session.is_settled()))?;
         say(format!(
             "- from the save that mends a crash to a picture: {:.0} ms",

@@ -93,7 +93,7 @@ impl Canvas {
                     &format!("{}\n\n{}", super::theme::sentence(&error.message), error.hint.unwrap_or_default()),
                 );
             } else if session.halted().is_none() {
-                explain(ui, "Building…", "");
+                explain(ui, if session.device().is_some() { "Building…" } else { "Opening the device…" }, "");
             };
         };
         let Some(show) = session.shown.clone() else {
@@ -245,7 +245,7 @@ impl Canvas {
 
 /// The factor by which the wheel or a pinch zooms in this frame.
 fn wheel(ui: &Ui) -> f32 {
-    ui.input(|input| (input.smooth_scroll_delta.y / 200.0).exp() * input.zoom_delta())
+    ui.input(|input| (input.smooth_scroll_delta.y / 400.0).exp() * input.zoom_delta())
 }
 
 /// A key's index in `keys`.

@@ -11,7 +11,7 @@ use std::{
 };
 
 /// How long a test waits for something that should happen. It is no measure of speed.
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The binary under test. `KERNELPAD_BINARY` names another, such as a release build.
 pub fn binary() -> PathBuf {

@@ -177,26 +177,33 @@ fn chart(ui: &mut Ui, statistics: &Statistics, memory: &Memory, page: Page) {
         [palette.error, palette.good, palette.accent, Color32::GRAY]
     };
     let name = |lane: usize| names.get(lane).filter(|name| !name.is_empty()).unwrap_or(&memory.name).clone();
+    let is_flat = |histogram: &Vec<u32>| histogram.iter().filter(|&&count| count > 0).count() == 1;
     let width = if most > least { (most - least) / BINS as f64 } else { 1.0 };
-    Plot::new((page == Page::Plot, &memory.name)).legend(Legend::default()).allow_scroll(false).show(ui, |plot| {
-        for (lane, (histogram, points)) in statistics.histograms.iter().zip(&statistics.plots).enumerate() {
-            if page == Page::Histogram {
-                let bars = histogram
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, count)| **count > 0)
-                    .map(|(bin, &count)| Bar::new(least + (bin as f64 + 0.5) * width, count.into()).width(width));
-                plot.bar_chart(BarChart::new(name(lane), bars.collect()).color(colors[lane % 4]));
-            } else {
-                // Each step's least and greatest, so that no spike is lost between the points.
-                let ends = points.iter().enumerate().flat_map(|(step, ends)| {
-                    ends.map(|end| [(step * statistics.plot_step) as f64, f64::from(end) * memory.unit()])
-                });
-                plot.line(
-                    Line::new(name(lane), ends.filter(|[_, value]| value.is_finite()).collect::<Vec<_>>())
-                        .color(colors[lane % 4]),
-                );
+    Plot::new((page == Page::Plot, &memory.name)).legend(Legend::default()).allow_scroll(false).show_grid(false).show(
+        ui,
+        |plot| {
+            for (lane, (histogram, points)) in statistics.histograms.iter().zip(&statistics.plots).enumerate() {
+                // A lane with one value, as alpha often is, would dwarf the others.
+                if page == Page::Histogram && is_flat(histogram) && !statistics.histograms.iter().all(is_flat) {
+                    continue;
+                }
+                if page == Page::Histogram {
+                    let bars =
+                        histogram.iter().enumerate().filter(|(_, count)| **count > 0).map(|(bin, &count)| {
+                            Bar::new(least + (bin as f64 + 0.5) * width, count.into()).width(width)
+                        });
+                    plot.bar_chart(BarChart::new(name(lane), bars.collect()).color(colors[lane % 4]));
+                } else {
+                    // Each step's least and greatest, so that no spike is lost between the points.
+                    let ends = points.iter().enumerate().flat_map(|(step, ends)| {
+                        ends.map(|end| [(step * statistics.plot_step) as f64, f64::from(end) * memory.unit()])
+                    });
+                    plot.line(
+                        Line::new(name(lane), ends.filter(|[_, value]| value.is_finite()).collect::<Vec<_>>())
+                            .color(colors[lane % 4]),
+                    );
+                }
             }
-        }
-    });
+        },
+    );
 }

@@ -178,11 +178,16 @@ fn list(ui: &mut Ui, calls: &[Call]) {
 
 /// One lane for OpenCL and one for GL. The shaded lane is the one that owns the picture.
 fn timeline(ui: &mut Ui, calls: &[Call], copies: bool) {
-    let (Some(first), Some(last)) = (calls.first(), calls.last()) else { return };
-    let seconds = |call: &Call, end: bool| {
-        (call.start + call.duration * u32::from(end)).duration_since(first.start).unwrap_or_default().as_secs_f32()
-    };
-    let (palette, total) = (Palette::of(ui), seconds(last, true).max(1e-6));
+    let Some((first, last)) = calls.first().zip(calls.last()) else { return };
+    let between = |before: &Call, after: &Call| after.start.duration_since(before.start).unwrap_or_default();
+    // The wait for the window's next paint would crowd the calls out, so gaps are cut short.
+    let longest_gap = calls.iter().map(|call| call.duration).sum::<Duration>() / 8;
+    let mut starts = vec![Duration::ZERO];
+    for pair in calls.windows(2) {
+        starts.push(starts[starts.len() - 1] + between(&pair[0], &pair[1]).min(pair[0].duration + longest_gap));
+    }
+    let seconds = |index: usize, end: bool| (starts[index] + calls[index].duration * u32::from(end)).as_secs_f32();
+    let (palette, total) = (Palette::of(ui), seconds(calls.len() - 1, true).max(1e-6));
     let colors = [palette.keyword, palette.accent, palette.number, palette.annotation, palette.good];
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 42.0), Sense::hover());
     let span = |gl: bool, from: f32, to: f32| {
@@ -192,7 +197,7 @@ fn timeline(ui: &mut Ui, calls: &[Call], copies: bool) {
             rect.top() + 22.0 * f32::from(gl)..=rect.top() + 22.0 * f32::from(gl) + 20.0,
         )
     };
-    let handover = calls.iter().rfind(|call| call.name.starts_with("cl")).map_or(0.0, |call| seconds(call, true));
+    let handover = calls.iter().rposition(|call| call.name.starts_with("cl")).map_or(0.0, |index| seconds(index, true));
     let owners = if copies { ["OpenCL's own copy", "GL's own copy"] } else { ["OpenCL owns it", "GL owns it"] };
     for (gl, from, to) in [(false, 0.0, handover), (true, handover, total)] {
         let lane = span(gl, from, to);
@@ -206,11 +211,11 @@ fn timeline(ui: &mut Ui, calls: &[Call], copies: bool) {
         );
     }
     let (mut phase, mut spent) = (Phase::Kernels, [0.0; Phase::ALL.len()]);
-    for call in calls {
+    for (index, call) in calls.iter().enumerate() {
         phase = Phase::of(call, phase);
         spent[phase as usize] += call.duration.as_secs_f64() * 1e3;
         ui.painter().rect_filled(
-            span(call.name.starts_with("gl"), seconds(call, false), seconds(call, true)).shrink2(vec2(0.0, 3.0)),
+            span(call.name.starts_with("gl"), seconds(index, false), seconds(index, true)).shrink2(vec2(0.0, 3.0)),
             1.0,
             colors[phase as usize],
         );
@@ -219,6 +224,6 @@ fn timeline(ui: &mut Ui, calls: &[Call], copies: bool) {
         for (phase, name) in Phase::ALL.into_iter().filter(|(phase, _)| spent[*phase as usize] > 0.0) {
             ui.label(RichText::new(format!("{name} {:.2} ms", spent[phase as usize])).color(colors[phase as usize]));
         }
-        ui.weak(format!("{:.2} ms in all", total * 1e3));
+        ui.weak(format!("{:.2} ms with the waits between", (between(first, last) + last.duration).as_secs_f64() * 1e3));
     });
 }

@@ -118,7 +118,7 @@ fn times(ui: &mut Ui, session: &Session) {
         .legend(Legend::default().position(egui_plot::Corner::LeftTop))
         .include_y(0.0)
         .y_axis_label("ms");
-    plot.allow_drag(false).allow_zoom(false).allow_scroll(false).show(ui, |plot| {
+    plot.allow_drag(false).allow_zoom(false).allow_scroll(false).show_grid(false).show(ui, |plot| {
         profile.passes.iter().for_each(|(name, points)| plot.line(Line::new(name, Vec::from(points.clone()))));
         profile.reloads.iter().for_each(|&frame| plot.vline(VLine::new("reload", frame).color(Color32::GRAY)));
     });
