@@ -68,7 +68,8 @@ fn every_preset_gives_the_same_pixels_over_every_link() {
         window.wait_for_log("frame 0, final");
         let show = |name: &String| {
             window.press("ctrl+p");
-            window.type_text(&format!("{name}\n"));
+            window.xdotool(&["type", name]);
+            window.press("Return");
             window.wait_for_log(&format!("{name}, frame 0, final"));
             window.press("F7 F6");
             window.wait_for_log(&format!("{name}, frame 1, final"));

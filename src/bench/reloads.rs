@@ -109,8 +109,7 @@ fn measure(benchmark: &Benchmark, pilot: &mut Pilot, subject: &Subject) -> anyho
     }
     // The baseline has the machine to itself, and the driver's own defaults.
     pilot.remote.live.lock().set_playing(false);
-    let mut host = Host::on(Some(benchmark.device.index.to_string()));
-    host.launch.environment.push(("POCL_WORK_GROUP_SPECIALIZATION", "1".into()));
+    let host = Host::on(Some(benchmark.device.index.to_string())).with_plain_driver();
     let mut batch = Batch::open(&project, &host)?;
     batch.step(Default::default())?;
     bare_rebuild(&mut batch)?;

@@ -152,13 +152,16 @@ impl<'a> Line<'a> {
                 .filter(|token| token.kind == Kind::Name);
             let known = earlier.map(|token| source.word(token)).chain(help::entries().keys().map(String::as_str));
             return match closest(word, known.filter(|known| *known != word && known.len() > 2)) {
-                _ if says(&["did you mean"]) => finding,
+                _ if says(&["did you mean"]) || !message.contains(&format!("'{word}'")) && message.contains('\'') => {
+                    finding
+                }
                 Some(near)
                     if help::entry(word).is_none()
                         && source.tokens.iter().filter(|token| source.word(token) == word).count() == 1 =>
                 {
                     finding.hint(format!("Did you mean `{near}`?"))
                 }
+                _ if says(&["type", "function"]) => finding.hint(format!("Define `{word}` above its first use.")),
                 _ => finding.hint(format!(
                     "Declare `{word}` before it is used. As an argument of the kernel, kernelpad gives it a value."
                 )),

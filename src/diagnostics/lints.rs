@@ -24,6 +24,7 @@ pub fn check(source: &Source, live: &Live, failed: bool) -> Vec<Diagnostic> {
         found.extend(plain_inline(source, function));
         found.extend(vectors(source, function, live));
     }
+    found.extend(repeating_samplers(source, live));
     if failed {
         let defined: HashSet<_> =
             functions().filter(|function| function.body.is_some()).map(|function| &*function.name).collect();
@@ -62,6 +63,24 @@ pub fn sampled_read_write(source: &Source, live: &Live) -> Vec<Diagnostic> {
         }
     }
     found
+}
+
+fn repeating_samplers(source: &Source, live: &Live) -> impl Iterator<Item = Diagnostic> {
+    let statements = source.outline.code.split(|token| source.word(token) == ";");
+    statements.filter_map(move |tokens| {
+        let find = |ending: &str| {
+            tokens.iter().find(|token| source.word(token).ends_with(ending) && source.word(token).starts_with("CLK_"))
+        };
+        let repeat =
+            find("_REPEAT").filter(|token| find("COORDS_FALSE").is_some() && source.is_live(token.start, live))?;
+        let finding =
+            Diagnostic::warning("OpenCL only repeats normalised coordinates, so what this sampler reads is undefined");
+        Some(
+            finding
+                .at(source.place(repeat.start))
+                .hint("Use CLK_NORMALIZED_COORDS_TRUE, or wrap the coordinates yourself."),
+        )
+    })
 }
 
 fn plain_inline(source: &Source, function: &Function) -> Option<Diagnostic> {

@@ -69,19 +69,19 @@ impl Engine {
             if shows {
                 self.surfaces.acquire(&self.context, job.slot)?;
             }
-            for (index, op) in job.ops.iter().enumerate() {
+            let performed = job.ops.iter().enumerate().try_for_each(|(index, op)| {
                 note(index);
                 let start = Instant::now();
                 self.perform(op, job, &mut report)?;
                 if matches!(op, Op::Run(_)) {
                     report.busy += start.elapsed();
                 }
-            }
+                Ok(())
+            });
+            // GL gets its surface back even from a job that has failed.
             let start = Instant::now();
-            if shows {
-                self.surfaces.release(&self.context, job.slot)?;
-            }
-            self.context.finish()?;
+            let released = if shows { self.surfaces.release(&self.context, job.slot) } else { Ok(()) };
+            performed.and(released).and(self.context.finish())?;
             report.busy += start.elapsed();
             Ok(report)
         });

@@ -61,6 +61,13 @@ impl Host {
         Self { launch: Launch::on(device), timeout: DEFAULT_TIMEOUT, output: Output::default() }
     }
 
+    /// With the driver's own defaults, as any other host has it. PoCL then compiles for each
+    /// work-group size, which changes their ranking.
+    pub fn with_plain_driver(mut self) -> Self {
+        self.launch.environment.push(("POCL_WORK_GROUP_SPECIALIZATION", "1".into()));
+        self
+    }
+
     /// Starts a worker and opens the device in it.
     pub fn connect(&self) -> Result<(Client, Device), Fault> {
         let client = Client::spawn(&self.launch, self.output.clone())?;

@@ -61,6 +61,9 @@ impl Sweep {
         let present = crate::plan::job::Range::spell(&self.present[..self.dimensions]);
         let unsteady = if self.unsteady { " Its output differs from run to run, so it was not compared." } else { "" };
         match (ranking.first(), ranking.iter().find(|(group, _)| *group == self.present)) {
+            (Some((_, best)), Some((_, now))) if *now < best * 1.03 => {
+                format!("The present {present}, at {now:.3} ms, is as fast as any.{unsteady}")
+            }
             (Some((_, best)), Some((_, now))) => {
                 format!("{best:.3} ms, against {now:.3} ms with the present {present} ({:.2}x).{unsteady}", now / best)
             }
@@ -101,6 +104,7 @@ pub fn tune(
     host: &Host,
     mut progress: impl FnMut(usize, usize) -> bool,
 ) -> Result<Vec<Sweep>, Failure> {
+    let host = &host.clone().with_plain_driver();
     let mut tuner = Tuner { batch: Batch::open(project, host)?, project, host: host.clone(), pass: 0 };
     let passes = tuner.batch.program.plan.passes.clone();
     let mut sweeps = Vec::new();

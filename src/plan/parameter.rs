@@ -114,11 +114,14 @@ impl Parameter {
                 return vec![Expr::real(-0.8), Expr::real(0.156)];
             }
             Widget::Slider
-                if called(&["offset", "center", "centre", "origin", "angle", "pan", "mode", "shift", "phase"]) =>
+                if called(&["offset", "center", "centre", "origin", "angle", "pan", "mode", "shift", "phase"])
+                    || ["x", "y", "cx", "cy"].contains(&&*self.name) =>
             {
                 0.into()
             }
-            Widget::Slider if float && called(&["eps", "epsilon", "step", "delta", "dx", "dy"]) => Expr::real(0.004),
+            Widget::Slider if float && called(&["eps", "epsilon", "step", "delta", "dx", "dy", "unit"]) => {
+                Expr::real(0.004)
+            }
             Widget::Slider if float && called(&["threshold", "alpha", "mix", "amount", "blend"]) => Expr::real(0.5),
             Widget::Slider if called(&["threshold"]) => 127.into(),
             Widget::Slider => 1.into(),

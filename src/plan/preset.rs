@@ -79,8 +79,15 @@ struct Stored<Key: Ord> {
 impl Preset {
     pub fn parse(file: &SourceFile) -> Result<Self, Diagnostic> {
         let stored: Stored<Spanned<String>> = toml::from_str(&file.text).map_err(|error| {
-            Diagnostic::error(format!("this preset cannot be read: {}", error.message().trim()))
-                .at(file.place(error.span().map_or(0, |span| span.start)))
+            let place = file.place(error.span().map_or(0, |span| span.start));
+            let typographic =
+                file.text.lines().nth(place.line - 1).is_some_and(|line| line.contains(['\u{a0}', '“', '”', '−']));
+            let hint =
+                typographic.then(|| "This line has a typographic quote, dash or blank. TOML needs plain ones.".into());
+            Diagnostic {
+                hint,
+                ..Diagnostic::error(format!("this preset cannot be read: {}", error.message().trim())).at(place)
+            }
         })?;
         let path = |written: &str| files::beside(&file.path, written.replace('\\', "/"));
         let size = stored.size.map(|size| {

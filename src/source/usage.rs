@@ -229,26 +229,28 @@ impl<'a> Body<'a> {
 
     /// What the mention of an argument at `at` does, and the pointer that it is copied to.
     fn classify(&self, at: usize, usage: &mut Usage) -> (Use, Option<&'a str>) {
-        let mut found = Use::default();
+        let moved = matches!(self.before(at), "++" | "--" | "+") && !matches!(self.word(at + 1), "->" | "[");
+        let mut found = Use { indexed: moved, ..Use::default() };
         let (mut start, mut next) = (at, at + 1);
-        let mut dereferenced = self.before(at) == "*";
+        let (mut dereferenced, mut inside) = (self.before(at) == "*", false);
         loop {
             match self.word(next) {
                 "[" if self.partner[next] > next => {
                     let index = next + 1..self.partner[next];
-                    if !dereferenced {
+                    // A star before the name may be a product, so only an earlier index or field counts.
+                    if !inside {
                         found.indexed |= self.words[index.clone()] != ["0"];
-                        found.stride = self.stride(index.clone(), 0);
+                        found.stride = found.stride.or(self.stride(index.clone(), 0));
                     }
-                    (dereferenced, next) = (true, index.end + 1);
+                    (dereferenced, inside, next) = (true, true, index.end + 1);
                 }
-                "." | "->" => (dereferenced, next) = (true, next + 2),
+                "." | "->" => (dereferenced, inside, next) = (true, true, next + 2),
                 "+" | "-" | "+=" if !dereferenced => {
                     let end = self.expression_end(next + 1);
                     (found.indexed, found.stride) = (true, self.stride(next + 1..end, 0));
                     next = end;
                 }
-                "++" if next == at + 1 => (found.indexed, next) = (true, next + 1),
+                "++" | "--" if next == at + 1 => (found.indexed, next) = (true, next + 1),
                 ")" if self.partner[next] < next && !is_name(self.before(self.partner[next])) => {
                     start = self.partner[next];
                     dereferenced |= self.before(start) == "*";
@@ -391,6 +393,8 @@ mod tests {
         check("", "p[i] = 1;", "w");
         check("", "if (a) *p += 1;", "rw");
         check("", "x = 1 & p[i];", "r");
+        check("", "x = a * p[3 * i];", "r3");
+        check("", "x = a * (p)[3 * i];", "r3");
         check("", "*(p + i) = 1;", "w");
         check("", "((global uint *)p)[i] = 1;", "w");
         check("", "atomic_inc(&p[i]);", "ra");

@@ -166,11 +166,7 @@ impl Dialogs {
             egui::Window::new("Kernel format").open(&mut self.reference).default_size(size).scroll(true).show(
                 context,
                 |ui| {
-                    egui_commonmark::CommonMarkViewer::new().show(
-                        ui,
-                        &mut self.markdown,
-                        include_str!("../../docs/format.md"),
-                    );
+                    theme::markdown(ui, &mut self.markdown, include_str!("../../docs/format.md"));
                 },
             );
         }

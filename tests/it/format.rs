@@ -24,6 +24,14 @@ fn built_in_and_computed_values() {
 }
 
 #[test]
+fn a_pointer_is_one_value_only_if_it_is_never_indexed() {
+    let kernel = "kernel void k(global const float *x, global const float *a, global float *out) { int i = get_global_id(0); out[i] = *a * x[i]; }";
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.write("k.cl", kernel).dump("k.cl --size 3x2 --set a=2", ["x"]), [(vec![2, 3], vec![0.0; 6])]);
+    check(kernel, "--size 3x1 --set a=2 --set x=1,2,3", &[2.0, 4.0, 6.0]);
+}
+
+#[test]
 fn only_live_arms_count() {
     let kernel = "#define N (1 << 1)\ntypedef struct { char tag;\n#ifdef WIDE\n long v; // @default 5\n#else\n short v; // @default 7\n#endif\n\
                   struct { float3 at; int ids[2]; } inner[2]; } S;\n#if __OPENCL_VERSION__ < 100\n#include \"missing.h\"\n\

@@ -176,7 +176,7 @@ fn a_dropped_picture_a_value_and_an_override_save_into_a_preset() {
 fn a_lesson_notices_its_solution() {
     let mut panels = Panels::open(Project::at(files::built_in("assets/new.cl")), true);
     panels.act(Action::Lessons);
-    panels.harness.get_by_label_contains("1. Work").click();
+    panels.harness.query_all_by_label_contains("1. ").next().unwrap().click();
     panels.see("Not yet");
     panels.click("Solution");
     panels.click("Put it in the editor");

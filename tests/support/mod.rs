@@ -11,7 +11,9 @@ use std::{
 };
 
 /// How long a test waits for something that should happen. It is no measure of speed.
-const PATIENCE: Duration = Duration::from_secs(120);
+fn patience() -> Duration {
+    Duration::from_secs(std::env::var("KERNELPAD_PATIENCE").map_or(120, |seconds| seconds.parse().unwrap()))
+}
 
 /// The binary under test. `KERNELPAD_BINARY` names another, such as a release build.
 pub fn binary() -> PathBuf {
@@ -27,7 +29,7 @@ pub fn repository(path: &str) -> PathBuf {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < PATIENCE, "waited in vain for {what}");
+        assert!(started.elapsed() < patience(), "waited in vain for {what}");
         std::thread::sleep(Duration::from_millis(2));
     }
 }

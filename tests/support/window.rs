@@ -114,11 +114,7 @@ impl<'a> Window<'a> {
 
     pub fn press(&self, keys: &str) {
         self.manage("windowfocus", &[]);
-        keys.split(' ').for_each(|key| self.xdotool(&["key", key, "sleep", "0.15"]));
-    }
-
-    pub fn type_text(&self, text: &str) {
-        self.xdotool(&["type", text]);
+        keys.split(' ').for_each(|key| self.xdotool(&["key", key, "sleep", "0.1"]));
     }
 
     pub fn click(&self, (x, y): (u32, u32)) {

@@ -364,6 +364,10 @@ impl Session {
             self.install(None);
             return self.halt(format!("the engine cannot be started: {fault}. Choose a device to try again"));
         }
+        // Releasing a faulted engine's objects can block in the driver, and the window must not wait.
+        if let Some(local) = self.frames.runner.take_if(|runner| runner.is_local()) {
+            std::thread::spawn(move || drop(local));
+        }
         self.restart();
         let Some((flight, activity)) = flight.zip(activity) else {
             self.notice = Some(format!("The engine was started again, since {fault}. That is a reset."));

@@ -102,7 +102,7 @@ impl Lessons {
             .frame(egui::Frame::NONE.inner_margin(egui::vec2(0.0, 6.0)))
             .show(ui, |ui| attempt.progress(ui));
         egui::ScrollArea::vertical().id_salt(index).auto_shrink(false).show(ui, |ui| {
-            egui_commonmark::CommonMarkViewer::new().show(ui, &mut self.markdown, &lesson.text);
+            theme::markdown(ui, &mut self.markdown, &lesson.text);
             attempt.help(ui, lesson, workspace);
         });
         if row.inner {
@@ -221,8 +221,7 @@ impl Attempt {
             }
         });
         if let Some(solution) = &self.solution {
-            egui::ScrollArea::horizontal()
-                .show(ui, |ui| ui.add(egui::Label::new(RichText::new(solution).monospace()).extend().selectable(true)));
+            theme::code(ui, solution);
             if ui.button("Put it in the editor").on_hover_text("Undo brings your text back.").clicked() {
                 replacement = Some(solution.clone());
             }
