@@ -9,7 +9,10 @@ use super::{
 use crate::{
     diagnostics::fault::Fault,
     plan::reflection::Device,
-    source::{Source, rewrite::Lifted},
+    source::{
+        Source,
+        rewrite::{Lifted, unchanged_kernels},
+    },
     worker::{Client, Launch, Output},
 };
 use std::{
@@ -29,7 +32,8 @@ const RIGHT_OF_WAY: Duration = Duration::from_millis(600);
 /// The best that there is for the newest source.
 #[derive(Clone)]
 pub enum Outcome {
-    Draft(Arc<Build>, Arc<Lifted>),
+    /// With the build that has the kernels that it omits.
+    Draft(Arc<Build>, Arc<Lifted>, Option<Arc<Build>>),
     Final(Arc<Build>),
     /// The compiler crashed or gave no answer.
     Fault(Fault),
@@ -67,7 +71,7 @@ struct Ticket {
 struct Wanted {
     since: Instant,
     last: Ticket,
-    /// The quick draft, then on a GPU the optimised one that number edits are best served by.
+    /// The quick draft, then the optimised one that number edits are best served by.
     drafts: Vec<Ticket>,
     /// A final of the same program, whose log is of another text.
     provisional: Option<Arc<Build>>,
@@ -80,6 +84,8 @@ pub struct Builder {
     idle: Vec<Station>,
     busy: Vec<Busy>,
     wanted: Option<Wanted>,
+    /// The last final that built, and its source.
+    base: Option<(Arc<Source>, Arc<Build>)>,
     /// Builds and frames fight for the same few cores.
     cramped: bool,
     /// A warm-up has failed, so no more spares are started.
@@ -115,7 +121,9 @@ impl Wanted {
 
     fn best(&self) -> Option<(u8, Outcome)> {
         let draft = self.drafts.iter().rev().find_map(|ticket| match &ticket.order.variant {
-            Variant::Draft { lifted, .. } => Some((1, Outcome::Draft(ticket.built()?.clone(), lifted.clone()))),
+            Variant::Draft { lifted, base, .. } => {
+                Some((1, Outcome::Draft(ticket.built()?.clone(), lifted.clone(), base.clone())))
+            }
             Variant::Final(_) => None,
         });
         let last = self.last.result.clone().map(|result| (3, result.map_or_else(Outcome::Fault, Outcome::Final)));
@@ -130,6 +138,7 @@ impl Builder {
             idle: Vec::new(),
             busy: Vec::new(),
             wanted: None,
+            base: None,
             cramped: true,
             hopeless: false,
             report: Arc::new(report),
@@ -144,20 +153,35 @@ impl Builder {
     /// Moves to another device.
     pub fn relaunch(&mut self, launch: Launch) {
         self.busy.drain(..).for_each(|busy| (busy.interrupt)());
-        (self.launch, self.idle, self.wanted, self.hopeless) = (launch, Vec::new(), None, false);
+        (self.launch, self.idle, self.wanted, self.base, self.hopeless) = (launch, Vec::new(), None, None, false);
     }
 
     pub fn request(&mut self, source: &Arc<Source>, focus: Option<Focus>, device: &Device) {
         self.cramped = !device.gpu && std::thread::available_parallelism().is_ok_and(|cores| cores.get() <= 4);
         let lifted = Arc::new(Lifted::of(source, device.has("cl_khr_fp64")));
+        if let Some(old) = self.wanted.as_ref().filter(|old| matches!(old.last.order.variant, Variant::Final(None))) {
+            self.base =
+                old.last.built().map(|build| (old.last.order.source.clone(), build.clone())).or(self.base.take());
+        }
+        // The quick draft builds only the kernels that have changed since the last final.
+        let partial = self.base.as_ref().and_then(|(old, build)| {
+            let kernels = &build.reflection.kernels;
+            let omitted = unchanged_kernels(old, source, kernels.iter().map(|kernel| &*kernel.name));
+            (1..kernels.len())
+                .contains(&omitted.len())
+                .then(|| (Arc::new(lifted.without(omitted)), Some(build.clone())))
+        });
+        let (quick, base) = partial.unwrap_or((lifted.clone(), None));
+        let drafts = [
+            Variant::Draft { lifted: quick, optimised: false, base },
+            Variant::Draft { lifted, optimised: true, base: None },
+        ];
         // A draft may round otherwise, and looking at printf must not change a simulation.
-        let drafts = [false, true].into_iter().filter(|&optimised| focus.is_none() && (device.gpu || !optimised));
+        let drafts = drafts.into_iter().filter(|_| focus.is_none());
         let mut wanted = Wanted {
             since: Instant::now(),
             last: Ticket::new(source, Variant::Final(focus), device),
-            drafts: drafts
-                .map(|optimised| Ticket::new(source, Variant::Draft { lifted: lifted.clone(), optimised }, device))
-                .collect(),
+            drafts: drafts.map(|variant| Ticket::new(source, variant, device)).collect(),
             provisional: None,
             delivered: 0,
         };

@@ -40,7 +40,8 @@ pub enum Variant {
     /// The user's text. With a focus, only that work-item's `printf` prints.
     Final(Option<Focus>),
     /// Float literals come from a buffer. Unless `optimised`, it is built as fast as can be.
-    Draft { lifted: Arc<Lifted>, optimised: bool },
+    /// `base` has the kernels that it omits.
+    Draft { lifted: Arc<Lifted>, optimised: bool, base: Option<Arc<Build>> },
 }
 
 /// One thing to build.
@@ -56,7 +57,7 @@ impl Order {
     pub fn new(source: &Arc<Source>, variant: Variant, device: &Device) -> Self {
         let code = match &variant {
             Variant::Final(focus) => key((source.code_key(), focus)),
-            Variant::Draft { lifted, optimised } => key((lifted.key, optimised, LITERALS)),
+            Variant::Draft { lifted, optimised, .. } => key((lifted.key, optimised, LITERALS)),
         };
         Self { source: source.clone(), variant, key: cache_key(device, code) }
     }
@@ -95,19 +96,21 @@ impl Compiler<'_> {
             Variant::Final(Some((pixel, width))) => {
                 self.client.compile(focus_printf(source, *pixel, *width), &options, true, self.timeout)?
             }
-            Variant::Draft { lifted, optimised } => {
+            Variant::Draft { lifted, optimised, .. } => {
                 if !optimised {
                     options += " -cl-opt-disable";
                 }
                 self.hastily(source, &lifted.text(source), &options, true)?
             }
         };
-        if matches!(order.variant, Variant::Draft { .. }) {
+        if let Variant::Draft { lifted, base, .. } = &order.variant {
             let takes_literals =
                 |kernel: &mut Signature| kernel.arguments.pop().is_some_and(|last| last.name == LITERALS);
             if !compiled.kernels.iter_mut().all(takes_literals) {
                 compiled.failure = Some("a kernel that a macro writes".into());
             }
+            let borrowed = base.iter().flat_map(|base| &base.reflection.kernels);
+            compiled.kernels.extend(borrowed.filter(|kernel| lifted.omitted.contains(&kernel.name)).cloned());
             if let Some(failure) = &compiled.failure {
                 log::debug!("a draft is dropped: {failure}\n{}", compiled.log);
             }

@@ -49,6 +49,7 @@ impl Program {
             binary: build.binary.clone(),
             literals: lifted.map(|lifted| lifted.literals.clone()),
             draft: lifted.is_some(),
+            borrowed: None,
         };
         let program = can_run.then(|| Self { loaded: loaded.clone(), plan: planned.plan, code, revision });
         Assembly { program, findings, unbound: planned.unbound }

@@ -1,7 +1,8 @@
 //! Asks the compiler for struct layouts, typedefs and live `#if` arms, without running anything.
 //!
 //! The probe is the user's text plus empty kernels. Each carries three compile-time numbers in its
-//! `reqd_work_group_size`, which the driver reports back.
+//! `reqd_work_group_size`, which the driver reports back. Each takes an argument, because NVIDIA
+//! writes bad PTX for a kernel with none when it is asked for argument info.
 
 use super::{
     number::Scalar,
@@ -54,17 +55,14 @@ impl<'a> Probe<'a> {
             probe.roots.push((name.into(), node));
         }
         for arm in 0..source.outline.arms.len() {
-            _ = writeln!(probe.tail, "#ifdef KP_ARM_{arm}\n__kernel void kp_arm_{arm}(void) {{}}\n#endif");
+            _ = writeln!(probe.tail, "#ifdef KP_ARM_{arm}\n__kernel void kp_arm_{arm}(int unused) {{}}\n#endif");
         }
         Some(probe)
     }
 
     /// The same for all edits inside function bodies, which cannot change the answer.
     pub fn key(&self) -> u64 {
-        let (source, outline) = (self.source, &self.source.outline);
-        let globals = outline.globals.iter().flat_map(|range| &outline.code[range.clone()]);
-        let tokens = source.tokens.iter().filter(|token| token.directive).chain(globals);
-        key((tokens.map(|token| source.word(token)).collect::<Vec<_>>(), &self.tail, &source.options))
+        key((self.source.interface_key(), &self.tail))
     }
 
     pub fn text(&self) -> String {
@@ -79,7 +77,7 @@ impl<'a> Probe<'a> {
         _ = writeln!(
             self.tail,
             "typedef {spelling} kp_{id};\n__kernel __attribute__((reqd_work_group_size(\
-             1 + sizeof(kp_{id}), 1 + {offset}, 1 + KP_KIND(kp_{id})))) void kp_type_{id}(void) {{}}"
+             1 + sizeof(kp_{id}), 1 + {offset}, 1 + KP_KIND(kp_{id})))) void kp_type_{id}(int unused) {{}}"
         );
         let mut node = Node { id, element: None, fields: Vec::new() };
         if depth > 16 || self.nodes > MAX_NODES {

@@ -25,6 +25,15 @@ pub struct Code {
     pub literals: Option<Vec<u8>>,
     /// It may round otherwise than the final build.
     pub draft: bool,
+    /// An earlier final, and the kernels that a draft takes from it.
+    pub borrowed: Option<(Arc<Binary>, Vec<String>)>,
+}
+
+impl Code {
+    /// The earlier final, if it is the one that runs `kernel`.
+    fn lender(&self, kernel: &String) -> Option<&Arc<Binary>> {
+        self.borrowed.as_ref().filter(|(_, kernels)| kernels.contains(kernel)).map(|(binary, _)| binary)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -91,6 +100,7 @@ impl Scheduler {
         let once = once.collect::<Result<Vec<_>, Diagnostic>>()?;
 
         let mut frame = Frame { setup: self.load(&code.binary), steps: Vec::new() };
+        frame.setup.extend(code.borrowed.iter().flat_map(|(binary, _)| self.load(binary)));
         let unused = self.memories.extract_if(|name, _| plan.memory(name).is_none());
         frame.setup.extend(unused.map(|(name, _)| Op::Free(name)));
         for (memory, spec) in plan.memories.iter().zip(specs) {
@@ -111,7 +121,10 @@ impl Scheduler {
         self.once_before = self.once.clone();
         self.once.retain(|name, _| plan.passes.iter().any(|pass| pass.once && pass.name == *name));
         for (index, (step, once)) in steps.into_iter().zip(once).enumerate() {
-            if once.is_none_or(|depends| self.is_due(scope, index, depends, code.draft)) && step.repeats > 0 {
+            if once.is_none_or(|depends| {
+                self.is_due(scope, index, depends, code.draft && code.lender(&step.symbol).is_none())
+            }) && step.repeats > 0
+            {
                 frame.steps.push((index, step));
             }
         }
@@ -198,9 +211,11 @@ pub fn step(scope: &Scope, index: usize, code: &Code) -> Result<Step, Diagnostic
             .collect()
     });
     let mut arguments = arguments.collect::<Result<Vec<_>, Diagnostic>>()?;
-    arguments.extend(code.literals.clone().map(|literals| vec![Argument::Pointer(literals)]));
+    let lender = code.lender(&pass.signature.name);
+    arguments
+        .extend(code.literals.clone().filter(|_| lender.is_none()).map(|literals| vec![Argument::Pointer(literals)]));
     Ok(Step {
-        program: code.binary.key,
+        program: lender.unwrap_or(&code.binary).key,
         kernel: pass.name.clone(),
         symbol: pass.signature.name.clone(),
         repeats,

@@ -193,6 +193,13 @@ impl Source {
         self.key_of(self.tokens.iter().map(|token| (token, self.word(token))))
     }
 
+    /// The same for all edits inside functions.
+    pub fn interface_key(&self) -> u64 {
+        let globals = self.outline.globals.iter().flat_map(|range| &self.outline.code[range.clone()]);
+        let tokens = self.tokens.iter().filter(|token| token.directive).chain(globals);
+        key((tokens.map(|token| self.word(token)).collect::<Vec<_>>(), &self.options))
+    }
+
     /// Hashes tokens, each with the spelling that stands for it, and the options.
     fn key_of<'a>(&self, tokens: impl Iterator<Item = (&'a Token, &'a str)>) -> u64 {
         let sees_lines = self.text.contains("__LINE__");

@@ -5,7 +5,8 @@ use super::{
     Source,
     annotation::Word,
     lex::{self, Kind, Token, is_name},
-    outline::Macro,
+    outline::{Function, Macro},
+    usage::Usage,
 };
 use crate::diagnostics::Fix;
 use std::{collections::HashSet, ops::Range};
@@ -38,6 +39,8 @@ pub struct Lifted {
     pub key: u64,
     /// The buffer that holds them.
     pub literals: Vec<u8>,
+    /// The kernels that the draft leaves out, because an earlier build has them.
+    pub omitted: Vec<String>,
     edits: Vec<(Range<usize>, String)>,
 }
 
@@ -90,7 +93,11 @@ impl Lifted {
             }
         }));
         lifter.literals.resize(lifter.literals.len().max(SLOT), 0);
-        Self { key, literals: lifter.literals, edits }
+        Self { key, literals: lifter.literals, omitted: Vec::new(), edits }
+    }
+
+    pub fn without(&self, omitted: Vec<String>) -> Self {
+        Self { key: super::key((self.key, &omitted)), omitted, ..self.clone() }
     }
 
     /// The draft of the source that this was made from.
@@ -122,8 +129,38 @@ impl Lifted {
                 edits.push((tokens[close].start..tokens[close].start, format!("{comma}{LITERALS}")));
             }
         }
+        for span in self.omitted.iter().filter_map(|kernel| Some(span(source, source.function(kernel, &[])?))) {
+            edits.retain(|(edit, _)| !span.contains(&edit.start));
+            edits.push((span, String::new()));
+        }
         splice(&source.text, edits)
     }
+}
+
+/// From a function's first word to its last.
+fn span(source: &Source, function: &Function) -> Range<usize> {
+    let code = &source.outline.code;
+    let last = function.body.as_ref().map_or(function.close, |body| body.end.min(code.len() - 1));
+    code[function.head.start].start..code[last].end
+}
+
+/// Those of `kernels` that are sure to mean the same in both sources, and that nothing else calls.
+pub fn unchanged_kernels<'a>(old: &Source, new: &Source, kernels: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let plain = new.outline.arms.iter().all(|arm| arm.known == Some(true)) && !new.text.contains("__LINE__");
+    if !plain || old.interface_key() != new.interface_key() {
+        return Vec::new();
+    }
+    let mut usages = [old, new].map(|source| (source, Usage::new(source, &[])));
+    let same = |name: &&str| {
+        let [before, after] = usages.each_mut().map(|(source, usage)| {
+            let text = &source.text[span(source, source.function(name, &[])?)];
+            let alone =
+                !text.contains('#') && source.tokens.iter().filter(|token| source.word(token) == *name).count() == 1;
+            alone.then_some((text, usage.summary(name)?.code))
+        });
+        before.is_some() && before == after
+    };
+    kernels.filter(same).map(String::from).collect()
 }
 
 /// The tokens of each function's and each macro's body.

@@ -107,7 +107,9 @@ impl<'a> Usage<'a> {
         let (words, offsets): (Vec<_>, _) = self.words(function.body.clone()?).into_iter().unzip();
         let arguments = function.arguments.iter().filter(|a| self.source.is_live(a.offset, self.live));
         self.depth += 1;
-        let summary = Body::new(words, offsets).summarise(arguments.map(|a| &*a.name).collect(), self);
+        let mut summary = Body::new(words, offsets).summarise(arguments.map(|a| &*a.name).collect(), self);
+        let head: Vec<_> = self.words(function.head.start..function.close).into_iter().map(|(word, _)| word).collect();
+        summary.code = key((summary.code, head));
         self.depth -= 1;
         let summary = Some(Rc::new(summary));
         self.summaries.insert(name, summary.clone());

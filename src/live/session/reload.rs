@@ -112,7 +112,7 @@ impl Session {
         self.news = true;
         let Some((loaded, outcome)) = self.loaded.clone().zip(self.outcome.clone()) else { return };
         let (build, lifted) = match &outcome {
-            Outcome::Draft(build, lifted) => (build, Some(&**lifted)),
+            Outcome::Draft(build, lifted, _) => (build, Some(&**lifted)),
             Outcome::Final(build) => (build, None),
             Outcome::Fault(fault) => return self.refuse(vec![fault.in_build().at(loaded.source.place(0))]),
         };
@@ -124,7 +124,10 @@ impl Session {
             self.input_paths = self.inputs.sweep();
         }
         let findings = [assembly.unbound, assembly.findings].concat();
-        let Some(program) = assembly.program else { return self.refuse(findings) };
+        let Some(mut program) = assembly.program else { return self.refuse(findings) };
+        if let Outcome::Draft(_, lifted, Some(base)) = &outcome {
+            program.code.borrowed = Some((base.binary.clone(), lifted.omitted.clone()));
+        }
         if self.overrule(&program) {
             return self.edited();
         }
