@@ -5,19 +5,23 @@
 #include <kernelpad/hash.h>
 
 enum { MATTE, METAL, GLASS, LAMP };
-typedef struct { float3 centre; float radius; float3 color; int kind; } Ball;
+// No float3 in here: NVIDIA's compiler misplaces it in a constant struct's initialiser.
+typedef struct {
+    float4 shape;  // The centre, and the radius.
+    float4 color;  // Its w is the kind.
+} Ball;
 
 #define BALLS 9
 constant Ball scene[BALLS] = {
-    {(float3)(0.0f, -100.0f, 0.0f), 100.0f, (float3)(0.4f, 0.4f, 0.42f), MATTE},
-    {(float3)(0.0f, 0.7f, 0.0f), 0.7f, (float3)(0.95f, 1.0f, 1.0f), GLASS},
-    {(float3)(1.65f, 0.78f, -0.8f), 0.8f, (float3)(1.0f, 0.72f, 0.3f), METAL},
-    {(float3)(-1.55f, 0.63f, -0.6f), 0.65f, (float3)(0.8f, 0.06f, 0.08f), MATTE},
-    {(float3)(-0.95f, 0.27f, 1.0f), 0.28f, (float3)(0.9f, 0.9f, 0.95f), METAL},
-    {(float3)(0.95f, 0.24f, 1.1f), 0.25f, (float3)(0.03f, 0.45f, 0.6f), MATTE},
-    {(float3)(-2.1f, 0.19f, 0.7f), 0.22f, (float3)(7.0f, 3.0f, 0.8f), LAMP},
-    {(float3)(2.0f, 0.2f, 0.6f), 0.22f, (float3)(0.8f, 3.5f, 6.0f), LAMP},
-    {(float3)(-5.0f, 8.0f, 3.0f), 4.5f, (float3)(2.8f, 2.5f, 2.1f), LAMP},
+    {(float4)(0.0f, -100.0f, 0.0f, 100.0f), (float4)(0.4f, 0.4f, 0.42f, MATTE)},
+    {(float4)(0.0f, 0.7f, 0.0f, 0.7f), (float4)(0.95f, 1.0f, 1.0f, GLASS)},
+    {(float4)(1.65f, 0.78f, -0.8f, 0.8f), (float4)(1.0f, 0.72f, 0.3f, METAL)},
+    {(float4)(-1.55f, 0.63f, -0.6f, 0.65f), (float4)(0.8f, 0.06f, 0.08f, MATTE)},
+    {(float4)(-0.95f, 0.27f, 1.0f, 0.28f), (float4)(0.9f, 0.9f, 0.95f, METAL)},
+    {(float4)(0.95f, 0.24f, 1.1f, 0.25f), (float4)(0.03f, 0.45f, 0.6f, MATTE)},
+    {(float4)(-2.1f, 0.19f, 0.7f, 0.22f), (float4)(7.0f, 3.0f, 0.8f, LAMP)},
+    {(float4)(2.0f, 0.2f, 0.6f, 0.22f), (float4)(0.8f, 3.5f, 6.0f, LAMP)},
+    {(float4)(-5.0f, 8.0f, 3.0f, 4.5f), (float4)(2.8f, 2.5f, 2.1f, LAMP)},
 };
 
 // The first ball on a ray, or -1. Sets t to its distance.
@@ -25,9 +29,9 @@ static int first_hit(float3 from, float3 ray, float *t) {
     int hit = -1;
     *t = INFINITY;
     for (int i = 0; i < BALLS; i++) {
-        float3 to = scene[i].centre - from;
+        float3 to = scene[i].shape.xyz - from;
         float b = dot(to, ray);
-        float square = b * b - dot(to, to) + scene[i].radius * scene[i].radius;
+        float square = b * b - dot(to, to) + scene[i].shape.w * scene[i].shape.w;
         if (square < 0.0f) continue;
         float root = sqrt(square), d = b - root > 0.002f ? b - root : b + root;
         if (d > 0.002f && d < *t) { *t = d; hit = i; }
@@ -63,16 +67,17 @@ kernel void trace(global float4 *sum,        // The light so far; w counts the r
             break;
         }
         Ball ball = scene[hit];
-        filter *= ball.color;
-        if (ball.kind == LAMP) { light = filter; break; }
+        filter *= ball.color.xyz;
+        int kind = (int)ball.color.w;
+        if (kind == LAMP) { light = filter; break; }
 
         from += t * ray;
-        float3 normal = normalize(from - ball.centre);
+        float3 normal = normalize(from - ball.shape.xyz);
         bool inside = dot(ray, normal) > 0.0f;
         if (inside) normal = -normal;
         float c = -dot(ray, normal);
         float3 mirrored = ray + 2.0f * c * normal;
-        if (ball.kind == GLASS) {  // Snell's law bends, and Schlick's rule reflects.
+        if (kind == GLASS) {  // Snell's law bends, and Schlick's rule reflects.
             float eta = inside ? ior : 1.0f / ior, k = 1.0f - eta * eta * (1 - c * c);
             float r = (ior - 1.0f) / (ior + 1.0f), m = 1.0f - c;
             float chance = r * r + (1.0f - r * r) * m * m * m * m * m;
@@ -80,7 +85,7 @@ kernel void trace(global float4 *sum,        // The light so far; w counts the r
             ray = reflects ? mirrored : eta * ray + (eta * c - sqrt(k)) * normal;
         } else {
             float3 any = random_direction(&seed);
-            ray = ball.kind == METAL ? mirrored + roughness * any : normal + any;
+            ray = kind == METAL ? mirrored + roughness * any : normal + any;
         }
         ray = normalize(ray);
         if (hit == 0 && ((int)floor(from.x) + (int)floor(from.z)) & 1) filter *= 0.45f;

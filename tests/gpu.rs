@@ -141,7 +141,7 @@ fn every_link_survives_an_overrun_and_a_very_long_kernel() {
 #[test]
 #[ignore = "needs a GPU, whose driver may stall for a minute after each fault"]
 fn every_link_survives_a_wild_write() {
-    LINKS.into_iter().for_each(|link| fault(link, "wild_write.cl", "kernel `wild` failed in frame 3"));
+    LINKS.into_iter().for_each(|link| fault(link, "wild_write.cl", "kernel `wild` failed"));
 }
 
 #[test]
@@ -174,6 +174,15 @@ fn the_console_and_the_inspector_say_the_same_over_every_link() {
     assert!(screens[0].1 == screens[1].1 && screens[0].1 == screens[2].1, "the inspector differs");
     // A first run prints for its draft too, so the two later ones are compared.
     assert!(screens[1].0 == screens[2].0, "the console differs");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_kernel_without_arguments_builds_beside_others() {
+    let sandbox = sandbox();
+    sandbox
+        .write("k.cl", "kernel void hello(void) {}\nkernel void k(global int *out, int n) { *out = n; } // @default 7");
+    assert_eq!(sandbox.dump("k.cl --size 1x1", ["out"])[0].1, [7.0]);
 }
 
 #[test]

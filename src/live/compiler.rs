@@ -61,6 +61,13 @@ impl Order {
         };
         Self { source: source.clone(), variant, key: cache_key(device, code) }
     }
+
+    fn final_text(&self) -> String {
+        match self.variant {
+            Variant::Final(Some((pixel, width))) => focus_printf(&self.source, pixel, width),
+            _ => self.source.text.clone(),
+        }
+    }
 }
 
 fn cache_key(device: &Device, code: u64) -> u64 {
@@ -92,10 +99,7 @@ impl Compiler<'_> {
         let source = &*order.source;
         let mut options = options(source);
         let mut compiled = match &order.variant {
-            Variant::Final(None) => self.client.compile(source.text.clone(), &options, true, self.timeout)?,
-            Variant::Final(Some((pixel, width))) => {
-                self.client.compile(focus_printf(source, *pixel, *width), &options, true, self.timeout)?
-            }
+            Variant::Final(_) => self.client.compile(order.final_text(), &options, true, self.timeout)?,
             Variant::Draft { lifted, optimised, .. } => {
                 if !optimised {
                     options += " -cl-opt-disable";
@@ -103,6 +107,15 @@ impl Compiler<'_> {
                 self.hastily(source, &lifted.text(source), &options, true)?
             }
         };
+        let bare = source.outline.functions.iter().any(|function| function.arguments.is_empty());
+        if matches!(order.variant, Variant::Final(_))
+            && compiled.failure.is_some()
+            && compiled.log.contains("ptx input")
+            && bare
+        {
+            options = source.options.join(" ");
+            compiled = self.in_two_steps(order, &options)?;
+        }
         if let Variant::Draft { lifted, base, .. } = &order.variant {
             let takes_literals =
                 |kernel: &mut Signature| kernel.arguments.pop().is_some_and(|last| last.name == LITERALS);
@@ -129,6 +142,24 @@ impl Compiler<'_> {
             cache::put(&build);
         }
         Ok(build)
+    }
+
+    /// NVIDIA writes bad PTX for a kernel without arguments when it is asked for argument info. So
+    /// the text is built without that, and the draft's text, whose kernels all have one, is asked.
+    fn in_two_steps(&self, order: &Order, plain: &str) -> Result<Compiled, Fault> {
+        let mut compiled = self.client.compile(order.final_text(), plain, true, self.timeout)?;
+        let draft = Lifted::of(&order.source, false).text(&order.source);
+        let mut asked = self.client.compile(draft, &options(&order.source), false, self.timeout)?;
+        for kernel in &mut compiled.kernels {
+            if let Some(known) = asked
+                .kernels
+                .iter_mut()
+                .find(|known| known.name == kernel.name && known.arguments.len() > kernel.arguments.len())
+            {
+                kernel.arguments = known.arguments.drain(..kernel.arguments.len()).collect();
+            }
+        }
+        Ok(compiled)
     }
 
     /// Compiles `text`, a variant of `source`, with any shortcut that the driver allows.

@@ -58,6 +58,8 @@ pub struct Session {
     obstacle: Option<Diagnostic>,
     /// What stopped the frames. They go on at the next change.
     halted: Option<Diagnostic>,
+    /// The revision that has faulted, and whose later builds must not start the frames again.
+    condemned: Option<u64>,
     values: Values,
     /// The preset's values that an edited `@default` has overruled.
     overruled: BTreeSet<String>,

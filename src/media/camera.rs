@@ -24,12 +24,10 @@ impl Camera {
             return Mat4::IDENTITY;
         }
         let aspect = geometry.size[0] as f32 / geometry.size[1] as f32;
-        glam::camera::rh::proj::opengl::perspective(
-            45f32.to_radians(),
-            aspect,
-            self.distance / 50.0,
-            self.distance * 50.0,
-        ) * Mat4::from_translation(Vec3::NEG_Z * self.distance)
+        // The narrower side sees 45 degrees.
+        let vertical = 2.0 * (22.5f32.to_radians().tan() / aspect.min(1.0)).atan();
+        glam::camera::rh::proj::opengl::perspective(vertical, aspect, self.distance / 50.0, self.distance * 50.0)
+            * Mat4::from_translation(Vec3::NEG_Z * self.distance)
             * Mat4::from_rotation_x(self.pitch)
             * Mat4::from_rotation_y(self.yaw)
     }

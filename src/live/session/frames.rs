@@ -378,6 +378,11 @@ impl Session {
         if flight.program.code.draft {
             self.builder.distrust_drafts();
         }
+        // A draft may fail where its final would not. But a GPU's fault is costly, and is the code's own.
+        let faulted_gpu = self.device.as_ref().is_some_and(|device| device.gpu)
+            && matches!(fault, Fault::Call { call, .. } if call == "clFinish");
+        self.condemned = (faulted_gpu || !flight.program.code.draft).then_some(flight.program.revision);
+        let changed = changed && !(faulted_gpu && self.revision == flight.program.revision);
         let moved = if was_local { " The engine has moved to a worker process, over the copy link." } else { "" };
         if changed && !matches!(fault, Fault::Stopped(_)) {
             self.notice = Some(format!("{}. That is a reset.{moved}", finding.message));

@@ -62,6 +62,7 @@ impl Live {
             findings: Vec::new(),
             obstacle: None,
             halted: None,
+            condemned: None,
             values: Default::default(),
             overruled: Default::default(),
             player: Default::default(),

@@ -131,9 +131,7 @@ impl Session {
         if self.overrule(&program) {
             return self.edited();
         }
-        // The final of a text whose draft has crashed gets its own chance; nothing else is a change.
-        let retried = self.halted.is_some()
-            && self.newest.as_ref().is_some_and(|old| old.revision == program.revision && !old.code.draft);
+        let retried = self.halted.is_some() && self.condemned == Some(program.revision);
         (self.findings, self.newest) = (findings, Some(Arc::new(program)));
         if !retried {
             self.change();
