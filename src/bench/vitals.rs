@@ -51,7 +51,25 @@ pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
         answered.map(|()| started.elapsed().as_secs_f64() * 1e3)
     };
     say(format!("- from the start to the first picture, caches warm: {:.0} ms", start().and_then(|_| start())?));
+    say(format!("- a key press in a file of 5,000 lines, before GL draws it: {:.1} ms", key_press(pilot)?));
     Ok(())
+}
+
+/// The median milliseconds of a frame of the window that takes a typed letter.
+fn key_press(pilot: &mut Pilot) -> anyhow::Result<f64> {
+    pilot.edit(&format!("#if 0\n{}#endif\n{}", kernels::long(5000), kernels::writing_at("0", 1)))?;
+    let mut times = Vec::new();
+    for text in std::iter::repeat_n(Some(" ".to_owned()), 21).chain([None]) {
+        let typed = text.is_some();
+        pilot.remote.keyboard.send(text)?;
+        (pilot.remote.repaint)();
+        pilot.watch(|painted, _| {
+            times.extend(painted.typing.map(|time| time.as_secs_f64() * 1e3));
+            Ok(painted.typing.is_some() || !typed)
+        })?;
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    Ok(crate::live::profile::median(times))
 }
 
 /// Makes a frame slow, and returns the most milliseconds between two paints meanwhile.

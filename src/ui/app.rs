@@ -54,6 +54,8 @@ pub struct Remote {
     pub live: Arc<Live>,
     pub painted: mpsc::Receiver<Painted>,
     pub repaint: Box<dyn Fn() + Send>,
+    /// Types text into the editor. `None` reverts the file.
+    pub keyboard: mpsc::Sender<Option<String>>,
 }
 
 /// GL has finished one frame of the window.
@@ -63,6 +65,8 @@ pub struct Painted {
     pub link: Kind,
     pub at: Instant,
     pub took: Duration,
+    /// The part of that before GL began, if the frame took typed text.
+    pub typing: Option<Duration>,
 }
 
 pub struct App {
@@ -87,6 +91,7 @@ pub struct App {
     title: String,
     remote: Option<Box<dyn FnOnce(Remote) + Send>>,
     painted: Option<mpsc::Sender<Painted>>,
+    keyboard: Option<mpsc::Receiver<Option<String>>>,
 }
 
 impl App {
@@ -120,6 +125,7 @@ impl App {
             title: String::new(),
             remote: start.remote,
             painted: None,
+            keyboard: None,
         }
     }
 
@@ -136,10 +142,11 @@ impl App {
         self.preferences = storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY)).unwrap_or_default();
         if let Some(work) = self.remote.take() {
             let ((sender, painted), context, live) = (mpsc::channel(), context.clone(), self.live.clone());
-            self.painted = Some(sender);
+            let (keyboard, typed) = mpsc::channel();
+            (self.painted, self.keyboard) = (Some(sender), Some(typed));
             std::thread::spawn(move || {
                 let waker = context.clone();
-                work(Remote { live, painted, repaint: Box::new(move || waker.request_repaint()) });
+                work(Remote { live, painted, keyboard, repaint: Box::new(move || waker.request_repaint()) });
                 context.send_viewport_cmd(egui::ViewportCommand::Close);
                 context.request_repaint();
             });
@@ -215,6 +222,12 @@ impl App {
         let whole = ui.available_size();
         Panel::top("menu").show(ui, |ui| self.menu_bar(ui, session));
         Panel::bottom("status").show(ui, |ui| self.status_bar(ui, session));
+        if self.lessons.is_open() {
+            Panel::left("lesson").default_size(310.0).size_range(220.0..=whole.x * 0.4).show(ui, |ui| {
+                let device = self.linking.device(session);
+                self.lessons.show(ui, session, &mut self.workspace, &mut self.preferences, device);
+            });
+        }
         if let Some(tab) = self.tab() {
             Panel::bottom("tools").resizable(true).default_size(whole.y * 0.32).size_range(100.0..=whole.y * 0.7).show(
                 ui,
@@ -232,12 +245,6 @@ impl App {
                     }
                 },
             );
-        }
-        if self.lessons.is_open() {
-            Panel::left("lesson").default_size(310.0).size_range(220.0..=whole.x * 0.4).show(ui, |ui| {
-                let device = self.linking.device(session);
-                self.lessons.show(ui, session, &mut self.workspace, &mut self.preferences, device);
-            });
         }
         // The picture is the hero: the side panels always leave it some room.
         if self.preferences.parameters
@@ -293,9 +300,17 @@ impl App {
     fn report_paint(&self, context: &Context, delivery: Option<Delivery>, started: Instant) {
         let Some((sender, screen)) = self.painted.clone().zip(self.screen.as_ref()) else { return };
         let (gl, link) = (screen.gl().clone(), screen.link());
+        let typed = context.input(|input| input.events.iter().any(|event| matches!(event, egui::Event::Text(_))));
+        let typing = typed.then(|| started.elapsed());
         let callback = eframe::egui_glow::CallbackFn::new(move |_, _| {
             gl.finish();
-            _ = sender.send(Painted { delivery: delivery.clone(), link, at: Instant::now(), took: started.elapsed() });
+            _ = sender.send(Painted {
+                delivery: delivery.clone(),
+                link,
+                at: Instant::now(),
+                took: started.elapsed(),
+                typing,
+            });
         });
         context.debug_painter().add(egui::PaintCallback { rect: context.content_rect(), callback: Arc::new(callback) });
     }
@@ -311,6 +326,14 @@ impl eframe::App for App {
                 storage.flush();
             }
             self.relaunch();
+        }
+    }
+
+    fn raw_input_hook(&mut self, _: &Context, input: &mut egui::RawInput) {
+        if let Some(typed) = self.keyboard.as_ref().and_then(|keyboard| keyboard.try_recv().ok()) {
+            self.actions.push(if typed.is_some() { Action::FocusEditor } else { Action::Revert });
+            input.events.extend(typed.map(egui::Event::Text));
+            input.focused = true;
         }
     }
 
