@@ -8,13 +8,15 @@ and gains of 2 for red and 1.6 for blue balance it. Needs NumPy.
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 WIDTH, HEIGHT, SAMPLES = 480, 270, 4
 
 
-def hue(turns):
+def hue(turns: NDArray[np.floating]) -> NDArray[np.floating]:
     """Pure colours, with red at 0."""
-    return np.clip(abs((turns[..., None] + [0, 2 / 3, 1 / 3]) % 1 * 6 - 3) - 1, 0, 1)
+    ramps: NDArray[np.floating] = abs((turns[..., None] + [0, 2 / 3, 1 / 3]) % 1 * 6 - 3) - 1
+    return ramps.clip(0, 1)
 
 
 y, x = (np.mgrid[: HEIGHT * SAMPLES, : WIDTH * SAMPLES] + 0.5) / SAMPLES
