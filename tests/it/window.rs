@@ -121,6 +121,19 @@ fn typed_text_shows_survives_a_kill_and_saves_as_the_file_was() {
 }
 
 #[test]
+fn dragging_a_number_changes_the_picture() {
+    let sandbox = Sandbox::new();
+    let text = format!("#define RED 150.0f\n{}", flat(0, 20).replace("0.0f", "RED"));
+    let window = Window::open(sandbox.write("k.cl", text), "k.cl");
+    window.wait_for([150, 20, 51]);
+    window.manage("windowfocus", &[]);
+    // At this size, a pixel of dragging is worth one.
+    let drag = "mousemove 135 69 keydown alt sleep 1 mousedown 1 sleep 1 mousemove 175 69";
+    window.xdotool(&drag.split(' ').collect::<Vec<_>>());
+    window.wait_for([190, 20, 51]);
+}
+
+#[test]
 fn gl_draws_the_triangle_that_render_does() {
     let sandbox = Sandbox::new();
     let window = Window::open(&sandbox, "shrink.cl --paused --set rate=0.5");
