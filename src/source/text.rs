@@ -30,6 +30,8 @@ pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     }
     let old_lines: HashMap<_, _> = original[mark..]
         .split_inclusive(|&byte| byte == b'\n')
+        // A lone carriage return would fuse with a line feed that follows it.
+        .filter(|line| !line.ends_with(b"\r"))
         .map(|line| (unify_line_endings(&String::from_utf8_lossy(line)), line))
         .collect();
     for line in text.split_inclusive('\n') {
@@ -63,6 +65,11 @@ mod tests {
         let original = b"\xef\xbb\xbf// gr\xf6\xdfe\r\nint a;\r\nint b;";
         let edited = decode(original).replace("int a;", "int c;\nint d;");
         assert_eq!(encode_like(original, &edited), b"\xef\xbb\xbf// gr\xf6\xdfe\r\nint c;\r\nint d;\r\nint b;");
+    }
+
+    #[test]
+    fn a_lone_carriage_return_swallows_no_line() {
+        assert_eq!(encode_like(b"\na\r", "a\n\n"), b"a\n\n");
     }
 
     #[test]
