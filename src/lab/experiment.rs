@@ -1,6 +1,6 @@
 //! Each experiment is a right interop sequence with one classic mistake in it.
 
-use super::errand;
+use super::{errand, spelling};
 use crate::{
     diagnostics::fault::Fault,
     engine::bare::Bare,
@@ -80,8 +80,7 @@ impl Mistake {
 
     /// What this driver does, found out in a throw-away process.
     pub fn run(self, device: Option<&str>) -> String {
-        let name = self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
-        errand(&["experiment", &name], device).unwrap_or_else(|why| why)
+        errand(&["experiment", &spelling(&self)], device).unwrap_or_else(|why| why)
     }
 
     /// Makes the mistake in this process.

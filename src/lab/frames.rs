@@ -1,6 +1,6 @@
 //! The time of a frame: through each link as the window runs it, and through hand-written loops.
 
-use super::errand;
+use super::{errand, spelling};
 use crate::{
     engine::bare::Bare,
     link::{
@@ -54,8 +54,7 @@ impl From<Kind> for Way {
 impl Way {
     /// The median milliseconds of a frame, measured in a throw-away process.
     pub fn measure(self, size: [usize; 2], device: Option<&str>) -> Result<f64, String> {
-        let name = self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
-        errand(&["measure", &name, &size[0].to_string(), &size[1].to_string()], device)
+        errand(&["measure", &spelling(&self), &size[0].to_string(), &size[1].to_string()], device)
     }
 
     /// The same, in this process.

@@ -20,6 +20,11 @@ fn errand<T: DeserializeOwned>(arguments: &[&str], device: Option<&str>) -> Resu
     worker::isolated(arguments, device).map_err(|fault| format!("the attempt failed: {fault}"))?
 }
 
+/// How an errand's command line spells `value`.
+fn spelling(value: &impl clap::ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
 /// GL's device and version, or why there is no window.
 pub fn describe_gl() -> Result<String, String> {
     errand(&["describe"], None)

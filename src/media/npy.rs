@@ -47,8 +47,7 @@ pub fn read(mut bytes: &[u8], key: u64) -> anyhow::Result<Input> {
 /// The file for a memory's `bytes`. Padding is left out.
 pub fn write(memory: &Memory, extent: Extent, bytes: &[u8]) -> anyhow::Result<Vec<u8>> {
     let element = &memory.element;
-    let rank = if extent.sides[2] > 1 { 3 } else { 1 + usize::from(extent.pixels) };
-    let mut shape: Vec<_> = extent.sides[..rank].iter().rev().copied().collect();
+    let mut shape: Vec<_> = extent.sides[..extent.rank()].iter().rev().copied().collect();
     let lanes = if element.is_struct() { 1 } else { element.fields[0].lanes };
     shape.extend([memory.count(extent) / extent.items(), lanes].into_iter().filter(|&axis| axis > 1));
     let mut packed = Vec::with_capacity(bytes.len());

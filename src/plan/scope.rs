@@ -56,6 +56,11 @@ impl Extent {
         Self { sides: [count, 1, 1], pixels: false }
     }
 
+    /// How many of its sides count.
+    pub fn rank(&self) -> usize {
+        if self.sides[2] > 1 { 3 } else { 1 + usize::from(self.pixels) }
+    }
+
     pub fn items(&self) -> usize {
         self.sides.into_iter().fold(1, usize::saturating_mul)
     }

@@ -150,7 +150,6 @@ fn memory(ui: &mut Ui, scope: &Scope, index: usize, changes: &mut Changes) {
     if let Ok(extent) = scope.extent(index)
         && !matches!(memory.size, Size::Fixed(_))
     {
-        let rank = if extent.sides[2] > 1 { 3 } else { 1 + usize::from(extent.pixels) };
-        field(ui, &memory.name, "size", &extent.sides[..rank], matches!(memory.size, Size::Canvas), changes);
+        field(ui, &memory.name, "size", &extent.sides[..extent.rank()], matches!(memory.size, Size::Canvas), changes);
     }
 }

@@ -69,7 +69,8 @@ impl Session {
         let mut values = self.values.clone();
         values.extend(moment.pressed.iter().map(|name| (name.clone(), vec![1.into()])));
         let scope = Scope::new(plan, device, &values, scope.canvas).during(moment.clock, moment.controls);
-        let stateful = !plan.state().is_empty();
+        let state = plan.state();
+        let stateful = !state.is_empty();
         // While paused, a change repeats the last frame from the state before it.
         let rewinds = !advances && stateful && frames.last.checkpoint;
         if rewinds {
@@ -118,7 +119,7 @@ impl Session {
             ops.extend(frame.setup);
             if checkpoint || frames.last.checkpoint {
                 let changing = plan.memories.iter().filter(|memory| {
-                    checkpoint && (memory.usage.changes() || plan.state().iter().any(|state| state.name == memory.name))
+                    checkpoint && (memory.usage.changes() || state.iter().any(|kept| kept.name == memory.name))
                 });
                 ops.push(Op::Checkpoint(changing.map(|memory| memory.name.clone()).collect()));
             }
