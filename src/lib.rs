@@ -5,6 +5,7 @@ pub mod cli;
 pub mod diagnostics;
 pub mod engine;
 pub mod export;
+pub mod fence;
 pub mod folders;
 pub mod help;
 pub mod lab;

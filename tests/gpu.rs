@@ -3,6 +3,8 @@
 
 #![allow(clippy::unwrap_used, dead_code, reason = "it shares the other tests' helpers, and needs only some")]
 
+#[path = "gpu/fence.rs"]
+mod fence;
 mod support;
 
 use crate::support::{
@@ -139,9 +141,15 @@ fn every_link_survives_an_overrun_and_a_very_long_kernel() {
 }
 
 #[test]
-#[ignore = "needs a GPU, whose driver may stall for a minute after each fault"]
+#[ignore = "needs an NVIDIA GPU"]
 fn every_link_survives_a_wild_write() {
-    LINKS.into_iter().for_each(|link| fault(link, "wild_write.cl", "kernel `wild` failed"));
+    for link in LINKS {
+        survives(link, |sandbox, window| {
+            sandbox.write("k.cl", sandbox.read("wild_write.cl"));
+            window.wait_for_log("k.cl:4:5: error: kernel `wild` wrote past the end of `out` (64 elements)");
+            window.wait_for_error(true);
+        });
+    }
 }
 
 #[test]

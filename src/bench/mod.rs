@@ -1,5 +1,6 @@
 //! Measures kernelpad beside its baselines, in one run. `docs/performance.md` explains each row.
 
+mod fence;
 mod kernels;
 mod pilot;
 mod reloads;

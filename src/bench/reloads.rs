@@ -3,10 +3,8 @@
 use super::{Benchmark, Pilot, kernels};
 use crate::{
     live::{
-        Project,
         batch::{Batch, Host},
         profile::median,
-        project::built_in_presets,
     },
     plan::{
         job::{Job, Op},
@@ -32,10 +30,8 @@ fn salt() -> u64 {
 }
 
 fn subjects(benchmark: &Benchmark) -> anyhow::Result<(Vec<Subject>, Vec<Subject>)> {
-    let gallery =
-        built_in_presets().into_iter().step_by(if benchmark.quick { 6 } else { 1 }).map(Project::at).collect();
     let (mut seen, mut real) = (HashSet::new(), Vec::new());
-    for project in if benchmark.projects.is_empty() { gallery } else { benchmark.projects.clone() } {
+    for project in benchmark.gallery() {
         let loaded = project.load()?;
         let (text, mut settings) = (loaded.source.text.clone(), loaded.preset.settings.clone());
         // The copy that is edited lies elsewhere, and would not find its inputs.
@@ -86,7 +82,9 @@ fn bare_rebuild(batch: &mut Batch) -> anyhow::Result<f64> {
     let source = batch.program.loaded.source.clone();
     let build =
         Op::Build { key: batch.program.code.binary.key, text: edits(&source)?.0, options: source.options.join(" ") };
-    let ops = std::iter::once(build).chain(batch.frame(Default::default())?.into_ops()).collect();
+    let ops = std::iter::once(build)
+        .chain(batch.frame(Default::default(), &batch.program.code.clone())?.into_ops())
+        .collect();
     let started = Instant::now();
     batch.run(Job { ops, ..Job::default() })?;
     Ok(started.elapsed().as_secs_f64() * 1e3)
@@ -111,6 +109,7 @@ fn measure(benchmark: &Benchmark, pilot: &mut Pilot, subject: &Subject) -> anyho
     pilot.remote.live.lock().set_playing(false);
     let host = Host::on(Some(benchmark.device.index.to_string())).with_plain_driver();
     let mut batch = Batch::open(&project, &host)?;
+    batch.program.code = batch.program.code.unfenced();
     batch.step(Default::default())?;
     bare_rebuild(&mut batch)?;
     times[0] = (0..rounds).map(|_| bare_rebuild(&mut batch)).collect::<Result<_, _>>()?;

@@ -30,8 +30,8 @@ pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
 
     // There, a crash would end the link that is being measured.
     if pilot.link != Kind::Shared {
-        // A wild write can stall a GPU's driver, for other programs too. A near miss ends the worker as well.
-        let fault = if benchmark.device.gpu { "-1" } else { "1L << 33" };
+        // Unfenced, a wild write can break a GPU for other programs too. A near miss ends the worker as well.
+        let fault = if benchmark.device.gpu && !benchmark.device.is_nvidia() { "-1" } else { "1L << 33" };
         let mended = |salt: u32| kernels::writing_at("0", salt);
         pilot.open(&mended(0), Default::default())?;
         std::fs::write(pilot.file(), kernels::writing_at(fault, 0))?;

@@ -41,6 +41,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let start = Start::with(Project::at(files::built_in("assets/new.cl")), Some(device.index.to_string()));
     let benchmark = Benchmark { device, projects, size, quick: arguments.quick, say };
     benchmark.frames();
+    benchmark.fence()?;
     let (sender, outcome) = mpsc::channel();
     ui::run(Start {
         link: arguments.link,

@@ -1,6 +1,6 @@
 //! What can go wrong while a driver works, and what it most likely means.
 
-use super::Diagnostic;
+use super::{Diagnostic, stray::Stray};
 use crate::plan::{Plan, job::Op};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -12,6 +12,9 @@ pub enum Fault {
     Call { call: String, error: String },
     #[error("wrote {} of `{memory}` ({count} elements)", if *before { "before the start" } else { "past the end" })]
     Overrun { memory: String, count: usize, before: bool },
+    /// It was stopped before it did harm, so the engine is still sound.
+    #[error("{}", .0.describe(|_| None))]
+    Stray(Stray),
     /// `how` names the signal or the exit status, and `said` is the end of its error output.
     #[error("its process {how}")]
     Died { how: String, said: String },
@@ -55,13 +58,18 @@ impl Fault {
     pub fn in_frame(&self, activity: &Activity, frame: u64, plan: &Plan) -> Diagnostic {
         let (finding, place) = match activity {
             Activity::Running(kernel) => {
+                let pass = plan.passes.iter().find(|pass| pass.name == *kernel);
                 let message = match self {
+                    Self::Stray(stray) => {
+                        let deed = stray.describe(|index| Some(&*pass?.signature.arguments.get(index)?.name));
+                        format!("kernel `{kernel}` {deed} in frame {frame}")
+                    }
                     Self::Overrun { .. } => format!("kernel `{kernel}` {self} in frame {frame}"),
                     Self::Timeout(_) | Self::Stopped(_) => format!("kernel `{kernel}` hangs in frame {frame}: {self}"),
                     Self::Died { .. } => format!("kernel `{kernel}` crashed in frame {frame}: {self}"),
                     _ => format!("kernel `{kernel}` failed in frame {frame}: {self}"),
                 };
-                let grouped = plan.passes.iter().any(|pass| pass.name == *kernel && pass.grouped);
+                let grouped = pass.is_some_and(|pass| pass.grouped) && !matches!(self, Self::Stray(_));
                 let barrier = if grouped { " Every work-item of a group must also reach each barrier()." } else { "" };
                 (Diagnostic::error(message).hint(format!("{}{barrier}", self.cause())), plan.place_of(kernel))
             }
@@ -98,6 +106,7 @@ impl Fault {
     pub fn cause(&self) -> &'static str {
         let (call, error) = match self {
             Self::Call { call, error } => (&**call, error.trim_start_matches("CL_")),
+            Self::Stray(stray) => return stray.cause(),
             Self::Overrun { .. } => {
                 return "An index is just out of bounds. Check it against the size, or raise @size. A memory check (`kernelpad check --memory`) finds the line.";
             }

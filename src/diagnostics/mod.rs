@@ -7,6 +7,7 @@ mod hints;
 mod lints;
 pub mod log;
 pub mod oclgrind;
+pub mod stray;
 
 use crate::source::{Live, Place, Source, files};
 use serde::Serialize;

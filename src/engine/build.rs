@@ -7,14 +7,16 @@ use super::{
 };
 use crate::{
     diagnostics::fault::Fault,
-    plan::{
-        job::Binary,
-        reflection::{Access, Argument, Signature, Space},
-    },
+    fence::Fence,
+    plan::reflection::{Access, Argument, Signature, Space},
 };
 use opencl3::{kernel::*, program::*};
 use serde::{Deserialize, Serialize};
 use std::{ffi::CString, ptr::null_mut};
+
+/// In the shape of the driver's own findings.
+const UNFENCED: &str = "\n<kernel>:1:1: warning: kernelpad cannot add bounds checks to this program, \
+                        so a bad index will fault the GPU\n";
 
 /// The outcome of one build.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,11 +27,13 @@ pub struct Compiled {
     pub kernels: Vec<Signature>,
     #[serde(with = "serde_bytes")]
     pub binary: Vec<u8>,
+    /// The binary with bounds checks, where the device needs those.
+    pub fenced: Option<String>,
 }
 
 impl Engine {
-    /// `binary` says whether the program will be run, or only asked about.
-    pub fn compile(&self, text: &str, options: &str, binary: bool) -> Result<Compiled, Fault> {
+    /// With a `fence` the program will be run. Without, it is only asked about.
+    pub fn compile(&self, text: &str, options: &str, fence: Option<&Fence>) -> Result<Compiled, Fault> {
         let context = &self.context;
         let program = context.program(text)?;
         let built = context.build(&program, options);
@@ -46,10 +50,18 @@ impl Engine {
             // Some drivers only link now.
             Err(fault) => return Ok(Compiled { failure: Some(fault.to_string()), log, ..Compiled::default() }),
         };
-        if binary && !compiled.kernels.is_empty() {
+        if let Some(fence) = fence.filter(|_| !compiled.kernels.is_empty()) {
             let binaries = get_program_info(program.raw, CL_PROGRAM_BINARIES)
                 .map_err(|status| failure("clGetProgramInfo", status))?;
             compiled.binary = binaries.to_vec_vec_uchar().pop().unwrap_or_default();
+            if context.device.is_nvidia() {
+                // Loading it proves it, and leaves it in the driver's cache for the runner.
+                let loads = |fenced: &String| context.load(fenced.as_bytes(), options).is_ok();
+                compiled.fenced = fence.around(&compiled.binary).filter(loads);
+                if compiled.fenced.is_none() {
+                    compiled.log += UNFENCED;
+                }
+            }
         }
         Ok(compiled)
     }
@@ -78,8 +90,8 @@ impl Context {
         unsafe { cl!(clBuildProgram(program.raw, 1, &self.id.id(), options.as_ptr(), None, null_mut())) }
     }
 
-    pub fn load(&self, binary: &Binary) -> Result<Handle, Fault> {
-        let (bytes, length) = (binary.bytes.as_ptr(), binary.bytes.len());
+    pub fn load(&self, binary: &[u8], options: &str) -> Result<Handle, Fault> {
+        let (bytes, length) = (binary.as_ptr(), binary.len());
         // SAFETY: one binary of the given length, which outlives the call.
         let program = unsafe {
             cl_create!(
@@ -87,7 +99,7 @@ impl Context {
                 clReleaseProgram
             )
         }?;
-        self.build(&program, &binary.options).map(|()| program)
+        self.build(&program, options).map(|()| program)
     }
 
     pub fn kernel(&self, program: &Handle, name: &str) -> Result<Handle, Fault> {

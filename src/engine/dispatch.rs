@@ -5,6 +5,7 @@ use super::{
     api::{Handle, failure},
     device::Context,
     handle_bytes, missing,
+    record::{self, Record},
 };
 use crate::{
     diagnostics::fault::Fault,
@@ -30,24 +31,27 @@ use std::{
 pub struct Program {
     kernels: HashMap<String, Kernel>,
     handle: Handle,
+    pub fenced: bool,
 }
 
 pub struct Kernel {
     handle: Handle,
     /// The small buffer or sampler that an argument was last given, and what it was made from.
     owned: HashMap<usize, (Argument, Handle)>,
+    /// Made at a fenced kernel's first run.
+    record: Option<Record>,
 }
 
 impl Program {
     pub fn new(handle: Handle) -> Self {
-        Self { kernels: HashMap::new(), handle }
+        Self { kernels: HashMap::new(), handle, fenced: false }
     }
 
     pub fn kernel(&mut self, context: &Context, name: &str) -> Result<&mut Kernel, Fault> {
         Ok(match self.kernels.entry(name.into()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert(Kernel { handle: context.kernel(&self.handle, name)?, owned: HashMap::new() })
+                new.insert(Kernel { handle: context.kernel(&self.handle, name)?, owned: HashMap::new(), record: None })
             }
         })
     }
@@ -125,8 +129,12 @@ impl Engine {
     /// With `profile`, returns the device's time from the first dispatch to the last.
     pub(super) fn step(&mut self, step: &Step, profile: bool) -> Result<Option<Duration>, Fault> {
         let (context, memories) = (&self.context, &mut self.memories);
-        let kernel =
-            self.programs.get_mut(&step.program).ok_or_else(|| missing("program"))?.kernel(context, &step.symbol)?;
+        let program = self.programs.get_mut(&step.program).ok_or_else(|| missing("program"))?;
+        let (fenced, kernel) = (program.fenced, program.kernel(context, &step.symbol)?);
+        let mut record = kernel.record.take();
+        if fenced && record.is_none() {
+            record = Some(Record::attach(context, kernel, step.arguments.len())?);
+        }
         let swapped = |argument: &Argument| matches!(argument, Argument::Memory { name, .. } if step.swaps.as_flattened().contains(name));
         let all: Vec<_> = step.arguments.iter().enumerate().collect();
         let changing: Vec<_> =
@@ -146,6 +154,10 @@ impl Engine {
                     other => kernel.set_own(context, index, other)?,
                 }
             }
+            if let Some(record) = &mut record {
+                let arguments = step.arguments.iter().map(|values| &values[repeat % values.len()]);
+                record.bound(kernel, arguments.map(|argument| record::bounds(argument, memories)))?;
+            }
             let timed = profile && (repeat == 0 || repeat + 1 == step.repeats);
             let mut event = timed.then(|| Handle { raw: null_mut(), release: |api, raw| _ = api.clReleaseEvent(raw) });
             kernel.enqueue(context, &step.ranges[repeat % step.ranges.len()], event.as_mut())?;
@@ -154,7 +166,10 @@ impl Engine {
         }
         context.finish()?;
         trace::subject(&step.kernel);
-        for argument in step.arguments.iter().filter_map(|values| values.first()) {
+        record.as_ref().map_or(Ok(()), |record| record.check(context))?;
+        // One that has been filled is not used again.
+        kernel.record = record;
+        for argument in step.arguments.iter().filter_map(|values| values.first()).filter(|_| !fenced) {
             if let Argument::Memory { name, guarded } = argument
                 && (*guarded || step.repeats > 1 && swapped(argument))
             {

@@ -267,6 +267,11 @@ impl Memory {
         Ok(bytes)
     }
 
+    /// How many bytes on each side of it belong to nothing else.
+    pub fn slack(&self) -> usize {
+        if self.whole.is_some() { SLACK } else { 0 }
+    }
+
     /// Fails if a kernel has written just outside this buffer.
     pub fn check_guards(&self, context: &Context, name: &str) -> Result<(), Fault> {
         let Some(whole) = &self.whole else { return Ok(()) };

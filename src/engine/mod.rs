@@ -7,6 +7,7 @@ mod build;
 mod device;
 mod dispatch;
 mod memory;
+mod record;
 mod show;
 mod surface;
 
@@ -93,7 +94,11 @@ impl Engine {
     fn perform(&mut self, op: &Op, job: &Job, report: &mut Report) -> Result<(), Fault> {
         let context = &self.context;
         match op {
-            Op::Load(binary) => _ = self.programs.insert(binary.key, dispatch::Program::new(context.load(binary)?)),
+            Op::Load(binary) => {
+                let mut program = dispatch::Program::new(context.load(&binary.bytes, &binary.options)?);
+                program.fenced = binary.fenced;
+                self.programs.insert(binary.key, program);
+            }
             Op::Build { key, text, options } => {
                 let program = context.program(text)?;
                 context.build(&program, options)?;

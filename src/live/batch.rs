@@ -151,15 +151,15 @@ impl Batch {
     }
 
     /// The ops of the frame at `clock`. They must be run.
-    pub fn frame(&mut self, clock: Clock) -> Result<schedule::Frame, Diagnostic> {
+    pub fn frame(&mut self, clock: Clock, code: &schedule::Code) -> Result<schedule::Frame, Diagnostic> {
         self.clock = clock;
         let scope =
             Scope::new(&self.program.plan, &self.device, &NO_VALUES, self.canvas).during(clock, Default::default());
-        self.scheduler.frame(&scope, &self.program.code)
+        self.scheduler.frame(&scope, code)
     }
 
     pub fn step(&mut self, clock: Clock) -> Result<(), Diagnostic> {
-        let ops = self.frame(clock)?.into_ops();
+        let ops = self.frame(clock, &self.program.code.clone())?.into_ops();
         self.run(Job { ops, ..Job::default() }).map(drop)
     }
 
@@ -167,7 +167,7 @@ impl Batch {
         let activities: Vec<Activity> = job.ops.iter().map(Activity::from).collect();
         self.client.run(job, self.timeout).map_err(|fault| {
             let activity = activities.get(self.client.worker().progress()).cloned().unwrap_or_default();
-            fault.in_frame(&activity, self.clock.frame, &self.program.plan)
+            self.program.explain(&fault, &activity, self.clock.frame)
         })
     }
 
@@ -199,7 +199,7 @@ impl Batch {
             None => {
                 let memory = IpcSharedMemory::from_byte(0, shape.bytes());
                 let attached = self.client.attach(shape, vec![Surface::Host(memory.clone())]);
-                attached.map_err(|fault| fault.in_frame(&Activity::Other, self.clock.frame, &self.program.plan))?;
+                attached.map_err(|fault| self.program.explain(&fault, &Activity::Other, self.clock.frame))?;
                 memory
             }
         };

@@ -42,7 +42,7 @@ fn remember(build: &Arc<Build>) {
     let mut recent = RECENT.lock();
     recent.retain(|other| other.binary.key != build.binary.key);
     recent.push_back(build.clone());
-    while recent.iter().map(|build| build.binary.bytes.len() + build.log.len() + 4096).sum::<usize>() > MEMORY_BYTES {
+    while recent.iter().map(|build| build.size()).sum::<usize>() > MEMORY_BYTES {
         recent.pop_front();
     }
 }

@@ -4,6 +4,7 @@ use super::{cache, draft};
 use crate::{
     diagnostics::{fault::Fault, log as driver_log},
     engine::Compiled,
+    fence::Fence,
     plan::{
         job::Binary,
         probe::Probe,
@@ -11,7 +12,7 @@ use crate::{
     },
     source::{
         Source, key,
-        rewrite::{LITERALS, Lifted, focus_printf},
+        rewrite::{LITERALS, Lifted, defined, focus_printf},
     },
     worker::Client,
 };
@@ -20,10 +21,13 @@ use std::{sync::Arc, time::Duration};
 
 /// How long one build or one frame may take, unless `--timeout` says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Build {
     pub binary: Arc<Binary>,
+    /// The same with bounds checks, where the device needs those.
+    pub fenced: Option<Arc<Binary>>,
     /// The name of the error, if it failed.
     pub failure: Option<String>,
     pub log: String,
@@ -62,6 +66,17 @@ impl Order {
         Self { source: source.clone(), variant, key: cache_key(device, code) }
     }
 
+    fn fence(&self) -> Option<Fence> {
+        let source = &*self.source;
+        let mut fence = Fence::default();
+        match self.variant {
+            Variant::Final(None) => fence.tokens = source.first_tokens(),
+            Variant::Final(Some(_)) => {}
+            Variant::Draft { .. } => fence.with_literals = defined(source).into_iter().map(String::from).collect(),
+        }
+        Some(fence)
+    }
+
     fn final_text(&self) -> String {
         match self.variant {
             Variant::Final(Some((pixel, width))) => focus_printf(&self.source, pixel, width),
@@ -75,6 +90,11 @@ fn cache_key(device: &Device, code: u64) -> u64 {
 }
 
 impl Build {
+    /// About how many bytes it takes.
+    pub fn size(&self) -> usize {
+        self.fenced.iter().chain([&self.binary]).map(|binary| binary.bytes.len()).sum::<usize>() + self.log.len() + 4096
+    }
+
     /// Whether the log's findings stand on the right lines of `source`. A comment can move them.
     pub fn describes(&self, source: &Source) -> bool {
         self.failure.is_none() && driver_log::parse(&self.log).is_empty() || self.text_key == key(&source.text)
@@ -99,12 +119,17 @@ impl Compiler<'_> {
         let source = &*order.source;
         let mut options = options(source);
         let mut compiled = match &order.variant {
-            Variant::Final(_) => self.client.compile(order.final_text(), &options, true, self.timeout)?,
+            Variant::Final(_) => {
+                if self.device.is_nvidia() {
+                    options += " -nv-line-info";
+                }
+                self.client.compile(order.final_text(), &options, order.fence(), self.timeout)?
+            }
             Variant::Draft { lifted, optimised, .. } => {
                 if !optimised {
                     options += " -cl-opt-disable";
                 }
-                self.hastily(source, &lifted.text(source), &options, true)?
+                self.hastily(source, &lifted.text(source), &options, order.fence())?
             }
         };
         let bare = source.outline.functions.iter().any(|function| function.arguments.is_empty());
@@ -113,7 +138,7 @@ impl Compiler<'_> {
             && compiled.log.contains("ptx input")
             && bare
         {
-            options = source.options.join(" ");
+            options = options.replacen(ARGUMENT_INFO, "", 1);
             compiled = self.in_two_steps(order, &options)?;
         }
         if let Variant::Draft { lifted, base, .. } = &order.variant {
@@ -128,11 +153,17 @@ impl Compiler<'_> {
                 log::debug!("a draft is dropped: {failure}\n{}", compiled.log);
             }
         }
-        let Compiled { failure, log, kernels, binary } = compiled;
+        let Compiled { failure, log, kernels, binary, fenced } = compiled;
         let layouts = if failure.is_none() { self.layouts(source, &kernels)? } else { by_text(source) };
-        let binary = Arc::new(Binary { key: order.key, options, bytes: binary });
+        let fenced = fenced.map(|text| Binary {
+            key: key(order.key),
+            options: options.clone(),
+            bytes: text.into(),
+            fenced: true,
+        });
         let build = Arc::new(Build {
-            binary,
+            binary: Arc::new(Binary { key: order.key, options, bytes: binary, fenced: false }),
+            fenced: fenced.map(Arc::new),
             failure,
             log,
             reflection: Reflection { kernels, layouts },
@@ -147,9 +178,9 @@ impl Compiler<'_> {
     /// NVIDIA writes bad PTX for a kernel without arguments when it is asked for argument info. So
     /// the text is built without that, and the draft's text, whose kernels all have one, is asked.
     fn in_two_steps(&self, order: &Order, plain: &str) -> Result<Compiled, Fault> {
-        let mut compiled = self.client.compile(order.final_text(), plain, true, self.timeout)?;
+        let mut compiled = self.client.compile(order.final_text(), plain, order.fence(), self.timeout)?;
         let draft = Lifted::of(&order.source, false).text(&order.source);
-        let mut asked = self.client.compile(draft, &options(&order.source), false, self.timeout)?;
+        let mut asked = self.client.compile(draft, &options(&order.source), None, self.timeout)?;
         for kernel in &mut compiled.kernels {
             if let Some(known) = asked
                 .kernels
@@ -163,9 +194,9 @@ impl Compiler<'_> {
     }
 
     /// Compiles `text`, a variant of `source`, with any shortcut that the driver allows.
-    fn hastily(&self, source: &Source, text: &str, options: &str, binary: bool) -> Result<Compiled, Fault> {
+    fn hastily(&self, source: &Source, text: &str, options: &str, fence: Option<Fence>) -> Result<Compiled, Fault> {
         let (header, more) = draft::slim_header(self.device, source).unwrap_or_default();
-        self.client.compile(header + text, &format!("{options}{more}"), binary, self.timeout)
+        self.client.compile(header + text, &format!("{options}{more}"), fence, self.timeout)
     }
 
     fn layouts(&self, source: &Source, kernels: &[Signature]) -> Result<Layouts, Fault> {
@@ -175,9 +206,9 @@ impl Compiler<'_> {
             return Ok(known.reflection.layouts.clone());
         }
         let (text, options) = (probe.text(), options(source));
-        let mut compiled = self.hastily(source, &text, &format!("{options} -cl-opt-disable"), false)?;
+        let mut compiled = self.hastily(source, &text, &format!("{options} -cl-opt-disable"), None)?;
         if compiled.failure.is_some() {
-            compiled = self.client.compile(text, &options, false, self.timeout)?;
+            compiled = self.client.compile(text, &options, None, self.timeout)?;
         }
         if let Some(failure) = compiled.failure {
             log::warn!("the layout probe failed with {failure}\n{}", compiled.log);
@@ -194,12 +225,12 @@ impl Compiler<'_> {
     pub fn warm_up(&self) -> Result<(), Fault> {
         let salt = key(std::time::SystemTime::now());
         let text = format!("kernel void warm_{salt}(global float *out) {{ *out += 1; }}");
-        self.hastily(&Source::default(), &text, "-cl-opt-disable", true).map(drop)
+        self.hastily(&Source::default(), &text, "-cl-opt-disable", Some(Fence::default())).map(drop)
     }
 }
 
 fn options(source: &Source) -> String {
-    source.options.iter().fold("-cl-kernel-arg-info".into(), |all, option| format!("{all} {option}"))
+    source.options.iter().fold(ARGUMENT_INFO.into(), |all, option| format!("{all} {option}"))
 }
 
 fn by_text(source: &Source) -> Layouts {

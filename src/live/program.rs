@@ -2,7 +2,10 @@
 
 use super::{compiler::Build, project::Loaded};
 use crate::{
-    diagnostics::{self, Diagnostic},
+    diagnostics::{
+        self, Diagnostic,
+        fault::{Activity, Fault},
+    },
     plan::{Plan, Planned, contents::Inputs, schedule::Code},
     source::rewrite::Lifted,
 };
@@ -47,11 +50,23 @@ impl Program {
         findings.sort_by_key(|finding| finding.severity);
         let code = Code {
             binary: build.binary.clone(),
+            fenced: build.fenced.clone(),
             literals: lifted.map(|lifted| lifted.literals.clone()),
             draft: lifted.is_some(),
             borrowed: None,
         };
         let program = can_run.then(|| Self { loaded: loaded.clone(), plan: planned.plan, code, revision });
         Assembly { program, findings, unbound: planned.unbound }
+    }
+
+    /// The finding for a fault that came during `activity` in `frame`.
+    pub fn explain(&self, fault: &Fault, activity: &Activity, frame: u64) -> Diagnostic {
+        let (finding, source) = (fault.in_frame(activity, frame, &self.plan), &self.loaded.source);
+        // A draft borrows kernels from the build of another text.
+        let token = if let Fault::Stray(stray) = fault { stray.token.filter(|_| !self.code.draft) } else { None };
+        match token.and_then(|token| source.tokens.get(token)) {
+            Some(token) => finding.at(source.place(token.start)),
+            None => finding,
+        }
     }
 }

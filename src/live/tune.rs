@@ -10,6 +10,7 @@ use super::{
 use crate::{
     diagnostics::Diagnostic,
     plan::{
+        Clock,
         expr::Expr,
         job::{Job, Op, Spec},
         pass::Located,
@@ -155,6 +156,10 @@ pub fn tune(
     Ok(sweeps.into_iter().map(|(_, sweep)| sweep).collect())
 }
 
+fn first_clock() -> Clock {
+    Timeline::of(1).clocks().next().unwrap_or_default()
+}
+
 impl Tuner<'_> {
     /// Gives the pass this group size. Returns whether that is legal.
     fn choose(&mut self, group: [usize; 3]) -> bool {
@@ -165,7 +170,7 @@ impl Tuner<'_> {
 
     /// Runs frame 0, all of it or only the pass, and returns the pass's milliseconds.
     fn time(&mut self, alone: bool) -> Result<f64, Diagnostic> {
-        let frame = self.batch.frame(Timeline::of(1).clocks().next().unwrap_or_default())?;
+        let frame = self.batch.frame(first_clock(), &self.batch.program.code.unfenced())?;
         let wanted = frame
             .steps
             .into_iter()
@@ -177,6 +182,11 @@ impl Tuner<'_> {
     }
 
     fn first_frame(&mut self) -> Result<(f64, Output), Diagnostic> {
+        // A size that makes the kernel stray must not get to run without bounds checks.
+        if self.batch.program.code.fenced.is_some() {
+            self.batch.reset();
+            self.batch.step(first_clock())?;
+        }
         self.batch.reset();
         let time = self.time(false)?;
         let written = self.batch.program.plan.memories.iter().enumerate().filter(|(_, memory)| memory.usage.changes());

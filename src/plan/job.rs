@@ -65,6 +65,8 @@ pub struct Binary {
     pub options: String,
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
+    /// Its kernels check their accesses, and take the [fence](crate::fence)'s arguments.
+    pub fenced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

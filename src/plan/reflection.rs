@@ -33,6 +33,10 @@ impl Device {
         self.platform == "Portable Computing Language"
     }
 
+    pub fn is_nvidia(&self) -> bool {
+        self.platform == "NVIDIA CUDA"
+    }
+
     /// What a binary depends on.
     pub fn identity(&self) -> [&str; 4] {
         [&self.name, &self.platform, &self.version, &self.driver]

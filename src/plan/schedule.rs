@@ -21,6 +21,8 @@ const LOADED_PROGRAMS: usize = 8;
 #[derive(Clone, Debug)]
 pub struct Code {
     pub binary: Arc<Binary>,
+    /// The same with bounds checks, which then runs in its place.
+    pub fenced: Option<Arc<Binary>>,
     /// A draft's float literals, which its kernels take as a last argument.
     pub literals: Option<Vec<u8>>,
     /// It may round otherwise than the final build.
@@ -30,6 +32,15 @@ pub struct Code {
 }
 
 impl Code {
+    /// As any other host would run it, to be timed.
+    pub fn unfenced(&self) -> Self {
+        Self { fenced: None, ..self.clone() }
+    }
+
+    fn running(&self) -> &Arc<Binary> {
+        self.fenced.as_ref().unwrap_or(&self.binary)
+    }
+
     /// The earlier final, if it is the one that runs `kernel`.
     fn lender(&self, kernel: &String) -> Option<&Arc<Binary>> {
         self.borrowed.as_ref().filter(|(_, kernels)| kernels.contains(kernel)).map(|(binary, _)| binary)
@@ -99,7 +110,7 @@ impl Scheduler {
         let once = (0..plan.passes.len()).map(|pass| plan.passes[pass].once.then(|| depends(pass)).transpose());
         let once = once.collect::<Result<Vec<_>, Diagnostic>>()?;
 
-        let mut frame = Frame { setup: self.load(&code.binary), steps: Vec::new() };
+        let mut frame = Frame { setup: self.load(code.running()), steps: Vec::new() };
         frame.setup.extend(code.borrowed.iter().flat_map(|(binary, _)| self.load(binary)));
         let unused = self.memories.extract_if(|name, _| plan.memory(name).is_none());
         frame.setup.extend(unused.map(|(name, _)| Op::Free(name)));
@@ -215,7 +226,7 @@ pub fn step(scope: &Scope, index: usize, code: &Code) -> Result<Step, Diagnostic
     arguments
         .extend(code.literals.clone().filter(|_| lender.is_none()).map(|literals| vec![Argument::Pointer(literals)]));
     Ok(Step {
-        program: lender.unwrap_or(&code.binary).key,
+        program: lender.unwrap_or(code.running()).key,
         kernel: pass.name.clone(),
         symbol: pass.signature.name.clone(),
         repeats,

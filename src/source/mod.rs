@@ -188,6 +188,11 @@ impl Source {
         &self.tokens[first..end]
     }
 
+    /// For each line, the index of the first token that is not above it.
+    pub fn first_tokens(&self) -> Vec<usize> {
+        self.line_starts.iter().map(|&start| self.tokens.partition_point(|token| token.start < start)).collect()
+    }
+
     /// Identifies the program: comments and spacing do not count, unless it can see them.
     pub fn code_key(&self) -> u64 {
         self.key_of(self.tokens.iter().map(|token| (token, self.word(token))))

@@ -103,7 +103,7 @@ impl Lifted {
     /// The draft of the source that this was made from.
     pub fn text(&self, source: &Source) -> String {
         let outline = &source.outline;
-        let defined: HashSet<_> = outline.functions.iter().filter(|f| f.body.is_some()).map(|f| &*f.name).collect();
+        let defined = defined(source);
         let mut edits = self.edits.clone();
         for function in outline.functions.iter().filter(|function| defined.contains(&*function.name)) {
             let (open, close) = (outline.code[function.head.end], outline.code[function.close]);
@@ -135,6 +135,11 @@ impl Lifted {
         }
         splice(&source.text, edits)
     }
+}
+
+/// The names of the functions that have a body. In a draft, these take the literals.
+pub fn defined(source: &Source) -> HashSet<&str> {
+    source.outline.functions.iter().filter(|function| function.body.is_some()).map(|function| &*function.name).collect()
 }
 
 /// From a function's first word to its last.

@@ -4,6 +4,7 @@ use super::{Command, Event, Launch, Output, Reply, Worker};
 use crate::{
     diagnostics::fault::Fault,
     engine::{Compiled, GlProperties, Surface, Survey},
+    fence::Fence,
     plan::{
         job::{Job, Report, Shape},
         reflection::Device,
@@ -79,8 +80,14 @@ impl Client {
         })
     }
 
-    pub fn compile(&self, text: String, options: &str, binary: bool, timeout: Duration) -> Result<Compiled, Fault> {
-        ask!(self, Command::Compile { text, options: options.into(), binary }, timeout, Reply::Compiled(compiled) => compiled)
+    pub fn compile(
+        &self,
+        text: String,
+        options: &str,
+        fence: Option<Fence>,
+        timeout: Duration,
+    ) -> Result<Compiled, Fault> {
+        ask!(self, Command::Compile { text, options: options.into(), fence }, timeout, Reply::Compiled(compiled) => compiled)
     }
 
     pub fn attach(&self, shape: Shape, surfaces: Vec<Surface>) -> Result<(), Fault> {

@@ -20,6 +20,7 @@ pub use process::{program, use_program};
 use crate::{
     diagnostics::fault::Fault,
     engine::{self, Compiled, Engine, GlProperties, Surface, Survey},
+    fence::Fence,
     plan::{
         job::{Job, Report, Shape},
         reflection::Device,
@@ -39,11 +40,11 @@ pub enum Command {
         gl: GlProperties,
         guards: bool,
     },
-    /// `binary` says whether the program will be run, or only asked about.
+    /// With a `fence` the program will be run. Without, it is only asked about.
     Compile {
         text: String,
         options: String,
-        binary: bool,
+        fence: Option<Fence>,
     },
     Attach {
         shape: Shape,
@@ -155,8 +156,8 @@ fn obey(engine: &mut Option<Engine>, command: Command, note: impl Fn(usize)) -> 
             let (opened, calls) = trace::record(true, || Engine::open(device.as_deref(), &gl, guards));
             Ok(Reply::Opened(Box::new(engine.insert(opened?).device().clone()), calls))
         }
-        Command::Compile { text, options, binary } => {
-            engine.as_ref().ok_or_else(closed)?.compile(&text, &options, binary).map(Reply::Compiled)
+        Command::Compile { text, options, fence } => {
+            engine.as_ref().ok_or_else(closed)?.compile(&text, &options, fence.as_ref()).map(Reply::Compiled)
         }
         Command::Attach { shape, surfaces } => {
             let (attached, calls) = trace::record(true, || engine.as_mut().ok_or_else(closed)?.attach(shape, surfaces));

@@ -99,6 +99,8 @@ struct InFlight {
     asked: Asked,
     /// It ran the passes of an ordinary frame, so its time means something.
     typical: bool,
+    /// No bounds checks were part of that time.
+    bare: bool,
     ran: bool,
 }
 
@@ -345,7 +347,9 @@ impl Session {
             if program.plan.is_scalable() {
                 self.scale.observe(frames.scale, report.busy);
             }
-            if let Some(profile) = self.profile.as_mut().filter(|_| !program.code.draft && !report.timings.is_empty()) {
+            if let Some(profile) =
+                self.profile.as_mut().filter(|_| !program.code.draft && flight.bare && !report.timings.is_empty())
+            {
                 profile.add(program.code.binary.key, frames.canvas, &report.timings);
             }
         }
@@ -364,16 +368,23 @@ impl Session {
             self.install(None);
             return self.halt(format!("the engine cannot be started: {fault}. Choose a device to try again"));
         }
-        // Releasing a faulted engine's objects can block in the driver, and the window must not wait.
-        if let Some(local) = self.frames.runner.take_if(|runner| runner.is_local()) {
-            std::thread::spawn(move || drop(local));
+        if matches!(fault, Fault::Stray(_)) {
+            // Work-items that were ended have left their memory half done.
+            self.frames.scheduler.reset();
+            (self.frames.last, self.player.last, self.news) = (compose::Last::default(), None, true);
+        } else {
+            // Releasing a faulted engine's objects can block in the driver, and the window must not wait.
+            if let Some(local) = self.frames.runner.take_if(|runner| runner.is_local()) {
+                std::thread::spawn(move || drop(local));
+            }
+            self.restart();
         }
-        self.restart();
+        let was_local = was_local && !self.is_local();
         let Some((flight, activity)) = flight.zip(activity) else {
             self.notice = Some(format!("The engine was started again, since {fault}. That is a reset."));
             return;
         };
-        let finding = fault.in_frame(&activity, flight.frame, &flight.program.plan);
+        let finding = flight.program.explain(fault, &activity, flight.frame);
         log::info!("{finding}");
         if flight.program.code.draft {
             self.builder.distrust_drafts();

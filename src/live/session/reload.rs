@@ -126,7 +126,8 @@ impl Session {
         let findings = [assembly.unbound, assembly.findings].concat();
         let Some(mut program) = assembly.program else { return self.refuse(findings) };
         if let Outcome::Draft(_, lifted, Some(base)) = &outcome {
-            program.code.borrowed = Some((base.binary.clone(), lifted.omitted.clone()));
+            program.code.borrowed =
+                Some((base.fenced.as_ref().unwrap_or(&base.binary).clone(), lifted.omitted.clone()));
         }
         if self.overrule(&program) {
             return self.edited();

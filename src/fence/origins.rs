@@ -1,0 +1,152 @@
+//! Which memory a function may touch, and which of it each address can come from.
+
+use super::ptx::{Function, Space, Statement, Variable, bytes_of};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// How many copies and sums are followed back to a region's start.
+const LONGEST_CHAIN: usize = 16;
+
+/// A variable, or what a kernel's argument points to.
+#[derive(Clone, Copy, Debug)]
+pub struct Region<'a> {
+    /// Of the variable or the parameter.
+    pub name: &'a str,
+    pub space: Space,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Extent {
+    Bytes(i64),
+    /// The host gives the size of the argument with this index.
+    Argument(usize),
+}
+
+pub struct Origins<'a> {
+    pub regions: Vec<Region<'a>>,
+    /// The parameter that points to a draft's literals, which only kernelpad's own text indexes.
+    pub literals: Option<&'a str>,
+    /// The slot of the stack where unoptimised code keeps that parameter.
+    literals_slot: Option<&'a str>,
+    /// The statements that set each register.
+    definitions: HashMap<&'a str, Vec<&'a Statement<'a>>>,
+    /// The function may get a pointer from memory or a call, whose origin cannot be traced.
+    opaque: bool,
+}
+
+/// The name in a parameter's declaration.
+pub fn name_of(parameter: &str) -> &str {
+    parameter.rsplit([' ', '\t']).next().and_then(|last| last.split('[').next()).unwrap_or_default()
+}
+
+impl<'a> Origins<'a> {
+    /// `outer` are the module's variables. With `takes_literals`, the last parameter points to those.
+    pub fn of(function: &'a Function<'a>, outer: &[Variable<'a>], takes_literals: bool) -> Self {
+        let (statements, kernel) = (function.statements(), function.is_kernel());
+        let mut definitions: HashMap<_, Vec<_>> = HashMap::new();
+        let mut named = HashSet::new();
+        for statement in statements.iter().filter(|statement| !statement.opcode.starts_with('.')) {
+            let results = statement.operands.first().filter(|first| !first.starts_with('[')).into_iter();
+            for result in results.flat_map(|results| results.split(['{', ',', '}'])) {
+                definitions.entry(result.trim()).or_default().push(statement);
+            }
+            let base = statement.address().filter(|_| !statement.has("param")).map(|(base, _)| base);
+            named.extend(statement.operands.iter().copied().chain(base).filter(|word| !word.starts_with('%')));
+        }
+
+        let arguments = function.parameters.iter().enumerate().filter(|(_, parameter)| parameter.contains(".ptr"));
+        let arguments = arguments.map(|(index, parameter)| Region {
+            name: name_of(parameter),
+            space: Space::of(parameter),
+            extent: Extent::Argument(index),
+        });
+        // A struct that a function takes by value lies on the stack, once its address is taken.
+        let by_value = function.parameters.iter().filter_map(|parameter| Variable::declared(parameter));
+        let by_value = by_value.filter(|variable| !kernel && named.contains(variable.name));
+        // To name another kernel's local memory would be to allocate it.
+        let outer = outer.iter().filter(|outer| named.contains(outer.name) || kernel && outer.space != Space::Shared);
+        let variables = (statements.iter().filter_map(|statement| Variable::declared(statement.text)))
+            .chain(by_value.map(|variable| Variable { space: Space::Local, ..variable }))
+            .chain(outer.copied())
+            .map(|Variable { name, space, bytes }| Region { name, space, extent: Extent::Bytes(bytes) });
+        let regions: Vec<_> = arguments.chain(variables).filter(|region| region.space != Space::Generic).collect();
+
+        let brings_pointer = |statement: &Statement| {
+            let scalar = bytes_of(statement.opcode.rsplit('.').next().unwrap_or_default());
+            let own = statement.has("param") && statement.address().is_none_or(|(base, _)| base.contains("_param_"));
+            ["ld", "ldu", "atom"].contains(&statement.verb()) && scalar == Some(8) && !statement.has("f64") && !own
+        };
+        let opaque = !kernel || statements.iter().any(brings_pointer);
+        let literals = function.parameters.last().filter(|_| takes_literals).map(|parameter| name_of(parameter));
+        let mut origins = Self { regions, literals, literals_slot: None, definitions, opaque };
+        let keeps_literals = |statement: &&Statement<'a>| {
+            statement.verb() == "st"
+                && statement.address().is_some_and(|(base, _)| base == "%SP")
+                && statement.operands.last().is_some_and(|value| origins.is_literals(value))
+        };
+        origins.literals_slot = statements.iter().find(keeps_literals).and_then(Statement::bracketed);
+        origins
+    }
+
+    /// Whether `statement` takes the pointer to the literals from the stack, where an overrun could change it.
+    pub fn reloads_literals(&self, statement: &Statement) -> bool {
+        statement.verb() == "ld" && self.literals_slot.is_some_and(|slot| statement.bracketed() == Some(slot))
+    }
+
+    fn is_literals(&self, register: &'a str) -> bool {
+        self.exactly(register, 0).is_some_and(|(name, _)| Some(name) == self.literals)
+    }
+
+    /// Whether an access is within bounds and aligned whatever the values.
+    pub fn is_safe(&self, (base, offset): (&'a str, i64), bytes: i64) -> bool {
+        self.exactly(base, offset).is_some_and(|(name, offset)| {
+            let fits =
+                |region: &Region| matches!(region.extent, Extent::Bytes(all) if (0..=all - bytes).contains(&offset));
+            Some(name) == self.literals
+                || offset % bytes == 0 && self.regions.iter().any(|region| region.name == name && fits(region))
+        })
+    }
+
+    /// The variable or pointer parameter that an address lies at a fixed distance from, and that distance.
+    fn exactly(&self, mut word: &'a str, mut offset: i64) -> Option<(&'a str, i64)> {
+        for _ in 0..LONGEST_CHAIN {
+            let Some(definitions) = self.definitions.get(word) else { return Some((word, offset)) };
+            let &[only] = &definitions[..] else { return None };
+            match (only.verb(), &only.operands[1..]) {
+                ("mov" | "cvta", &[from]) => word = from,
+                // The compiler writes `or` for a sum that cannot carry.
+                ("add" | "or", &[from, more]) => (word, offset) = (from, offset.checked_add(more.parse().ok()?)?),
+                _ if self.reloads_literals(only) => return Some((self.literals?, offset)),
+                ("ld", _) if only.has("param") => {
+                    return only
+                        .address()
+                        .filter(|&(name, _)| Some(name) == self.literals)
+                        .map(|(name, _)| (name, offset));
+                }
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    /// The indices of the regions that an address in `space` may belong to. It errs towards more.
+    pub fn candidates(&self, base: &'a str, space: Space) -> Vec<usize> {
+        let in_space = |index: &usize| match self.regions[*index].space {
+            Space::Const => space == Space::Const,
+            own => space == own || space == Space::Generic,
+        };
+        let (mut found, mut seen, mut waiting) = (BTreeSet::new(), HashSet::new(), vec![base]);
+        while let Some(word) = waiting.pop().filter(|_| !self.opaque) {
+            found.extend(self.regions.iter().position(|region| region.name == word).filter(in_space));
+            for statement in self.definitions.get(word).filter(|_| seen.insert(word)).into_iter().flatten() {
+                match statement.address() {
+                    Some((parameter, _)) => waiting.extend(statement.has("param").then_some(parameter)),
+                    None => waiting.extend(
+                        statement.operands[1..].iter().flat_map(|all| all.split(['{', ',', '}'])).map(str::trim),
+                    ),
+                }
+            }
+        }
+        if found.is_empty() { (0..self.regions.len()).filter(in_space).collect() } else { found.into_iter().collect() }
+    }
+}
