@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     diagnostics::fault::Fault,
-    fence::Fence,
+    fence::{self, Fence},
     plan::reflection::{Access, Argument, Signature, Space},
 };
 use opencl3::{kernel::*, program::*};
@@ -35,6 +35,12 @@ impl Engine {
     /// With a `fence` the program will be run. Without, it is only asked about.
     pub fn compile(&self, text: &str, options: &str, fence: Option<&Fence>) -> Result<Compiled, Fault> {
         let context = &self.context;
+        let (runs, fence) = (fence.is_some(), fence.filter(|_| context.device.is_nvidia()));
+        if let Some(compiled) =
+            fence.filter(|fence| fence.alone).and_then(|fence| context.fenced_alone(text, options, fence))
+        {
+            return Ok(compiled);
+        }
         let program = context.program(text)?;
         let built = context.build(&program, options);
         let log = get_program_build_info(program.raw, context.id.id(), CL_PROGRAM_BUILD_LOG)
@@ -43,18 +49,14 @@ impl Engine {
         if let Err(Fault::Call { error, .. }) = built {
             return Ok(Compiled { failure: Some(error), log, ..Compiled::default() });
         }
-        let count = get_program_info(program.raw, CL_PROGRAM_NUM_KERNELS).map_or(0, usize::from);
-        let names = get_program_info(program.raw, CL_PROGRAM_KERNEL_NAMES).map(String::from).unwrap_or_default();
-        let mut compiled = match names.split(';').take(count).map(|name| context.signature(&program, name)).collect() {
+        let mut compiled = match context.signatures(&program, 0) {
             Ok(kernels) => Compiled { log, kernels, ..Compiled::default() },
             // Some drivers only link now.
             Err(fault) => return Ok(Compiled { failure: Some(fault.to_string()), log, ..Compiled::default() }),
         };
-        if let Some(fence) = fence.filter(|_| !compiled.kernels.is_empty()) {
-            let binaries = get_program_info(program.raw, CL_PROGRAM_BINARIES)
-                .map_err(|status| failure("clGetProgramInfo", status))?;
-            compiled.binary = binaries.to_vec_vec_uchar().pop().unwrap_or_default();
-            if context.device.is_nvidia() {
+        if runs && !compiled.kernels.is_empty() {
+            compiled.binary = binary(&program)?;
+            if let Some(fence) = fence {
                 // Loading it proves it, and leaves it in the driver's cache for the runner.
                 let loads = |fenced: &String| context.load(fenced.as_bytes(), options).is_ok();
                 compiled.fenced = fence.around(&compiled.binary).filter(loads);
@@ -65,6 +67,12 @@ impl Engine {
         }
         Ok(compiled)
     }
+}
+
+fn binary(program: &Handle) -> Result<Vec<u8>, Fault> {
+    let binaries =
+        get_program_info(program.raw, CL_PROGRAM_BINARIES).map_err(|status| failure("clGetProgramInfo", status))?;
+    Ok(binaries.to_vec_vec_uchar().pop().unwrap_or_default())
 }
 
 fn c_string(text: &str) -> CString {
@@ -108,10 +116,29 @@ impl Context {
         unsafe { cl_create!(clCreateKernel(program.raw, name.as_ptr()), clReleaseKernel) }
     }
 
-    fn signature(&self, program: &Handle, name: &str) -> Result<Signature, Fault> {
+    /// Has only the fenced form assembled. A line that the assembler refuses ends the first build
+    /// early, and the driver hands out its PTX all the same. It does not promise that.
+    fn fenced_alone(&self, text: &str, options: &str, fence: &Fence) -> Option<Compiled> {
+        const REFUSED: &str = ".kernelpad_stop;";
+        let program = self.program(&format!("{text}\n\n__asm__(\"{REFUSED}\");")).ok()?;
+        self.build(&program, options).err()?;
+        let binary = String::from_utf8(binary(&program).ok()?).ok()?.replacen(REFUSED, "", 1).into_bytes();
+        let fenced = fence.around(&binary)?;
+        let kernels = self.signatures(&self.load(fenced.as_bytes(), options).ok()?, fence::ARGUMENTS).ok()?;
+        Some(Compiled { kernels, binary, fenced: Some(fenced), ..Compiled::default() })
+    }
+
+    /// Of all kernels, each without its last `hidden` arguments.
+    fn signatures(&self, program: &Handle, hidden: usize) -> Result<Vec<Signature>, Fault> {
+        let count = get_program_info(program.raw, CL_PROGRAM_NUM_KERNELS).map_or(0, usize::from);
+        let names = get_program_info(program.raw, CL_PROGRAM_KERNEL_NAMES).map(String::from).unwrap_or_default();
+        names.split(';').take(count).map(|name| self.signature(program, name, hidden)).collect()
+    }
+
+    fn signature(&self, program: &Handle, name: &str, hidden: usize) -> Result<Signature, Fault> {
         let kernel = self.kernel(program, name)?;
         let group = |what| get_kernel_work_group_info(kernel.raw, self.id.id(), what);
-        let count = get_kernel_info(kernel.raw, CL_KERNEL_NUM_ARGS).map_or(0, u32::from);
+        let count = get_kernel_info(kernel.raw, CL_KERNEL_NUM_ARGS).map_or(0, u32::from).saturating_sub(hidden as u32);
         let required =
             group(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).ok().and_then(|sides| sides.to_vec_size().try_into().ok());
         Ok(Signature {

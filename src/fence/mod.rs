@@ -16,6 +16,9 @@ use ptx::Text;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
+/// How many more arguments a fenced kernel takes.
+pub const ARGUMENTS: usize = 2;
+
 /// What the fence needs to know of the source.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fence {
@@ -23,6 +26,8 @@ pub struct Fence {
     pub with_literals: HashSet<String>,
     /// For each line, the index of its first token. Without them, a stray has no place.
     pub tokens: Vec<usize>,
+    /// Only the fenced form will run, so the plain one need not be assembled.
+    pub alone: bool,
 }
 
 impl Fence {

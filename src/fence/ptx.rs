@@ -118,14 +118,16 @@ impl Text {
 
     fn statements(&self, mut at: usize, end: usize) -> Vec<Statement<'_>> {
         let body = &self.code[at..end];
+        // A function of the driver's library has no lines, and must not inherit the last one's.
+        let lines = &self.lines[self.lines.partition_point(|&(from, _)| from < at)..];
         let statement = |piece| {
             let (lead, text) = split_lead(piece);
-            let known = self.lines.partition_point(|&(from, _)| from <= at + lead.len());
+            let known = lines.partition_point(|&(from, _)| from <= at + lead.len());
             at += piece.len() + 1;
             let guard = text.strip_prefix('@').map(|guarded| guarded.split_whitespace().next().unwrap_or_default());
             let instruction = text[guard.map_or(0, |guard| 1 + guard.len())..].trim_start();
             let opcode = first_word(instruction);
-            let line = self.lines[..known].last().map_or(0, |&(_, line)| line);
+            let line = lines[..known].last().map_or(0, |&(_, line)| line);
             Statement { lead, text, guard, opcode, operands: operands(&instruction[opcode.len()..]), line }
         };
         body.split(';').map(statement).collect()

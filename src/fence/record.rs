@@ -56,7 +56,7 @@ impl Site {
         self.space as u64 | deed << 4 | u64::from(self.bytes) << 8 | argument << 16 | token << 32
     }
 
-    fn of(word: u64) -> Option<Self> {
+    pub(super) fn of(word: u64) -> Option<Self> {
         let field = |from: u32, bits: u32| (word >> from & ((1 << bits) - 1)) as usize;
         Some(Self {
             space: *Space::ALL.get(field(0, 4).checked_sub(1)?)?,

@@ -68,13 +68,14 @@ impl Order {
 
     fn fence(&self) -> Option<Fence> {
         let source = &*self.source;
-        let mut fence = Fence::default();
-        match self.variant {
-            Variant::Final(None) => fence.tokens = source.first_tokens(),
-            Variant::Final(Some(_)) => {}
-            Variant::Draft { .. } => fence.with_literals = defined(source).into_iter().map(String::from).collect(),
-        }
-        Some(fence)
+        Some(match self.variant {
+            Variant::Final(None) => Fence { tokens: source.first_tokens(), ..Fence::default() },
+            Variant::Final(Some(_)) => Fence::default(),
+            Variant::Draft { .. } => {
+                let with_literals = defined(source).into_iter().map(String::from).collect();
+                Fence { with_literals, alone: true, ..Fence::default() }
+            }
+        })
     }
 
     fn final_text(&self) -> String {
