@@ -91,6 +91,39 @@ fn the_window_outlives_crashes_hangs_and_its_workers() {
 }
 
 #[test]
+fn the_window_outlives_a_divergent_barrier_and_memory_that_runs_out() {
+    let sandbox = Sandbox::new();
+    let window = Window::open(sandbox.write("k.cl", flat(1, 1)), "k.cl");
+    window.wait_for([1, 1, 51]);
+    let split = "// @local 4\nkernel void split(global uint *out)\n\
+                 { for (int i = 0; i < get_local_id(0); i++) barrier(CLK_LOCAL_MEM_FENCE); out[get_global_id(0)] = 0; }";
+    sandbox.write("k.cl", split);
+    eventually("the banner that offers Stop, or its picture", || window.pixel((520, 42)) != [1, 1, 51]);
+    sandbox.write("k.cl", flat(2, 2));
+    window.wait_for([2, 2, 51]);
+
+    // The device says that it has room for the buffer. The workers are left too little to get it.
+    for worker in sandbox.processes().into_iter().filter(|&id| id != window.app.id()) {
+        if let Some(kilobytes) = status(worker, "VmSize:") {
+            sandbox.execute("prlimit", &format!("--pid {worker} --as={}", (kilobytes + 300_000) * 1024));
+        }
+    }
+    sandbox.write(
+        "k.cl",
+        "// @global 1\nkernel void k(global char *huge) // @size 500000000\n{ huge[get_global_id(0)] = 1; }",
+    );
+    window.wait_for_log("cannot make `huge`");
+    window.wait_for_error(true);
+    sandbox.write("k.cl", flat(3, 3));
+    window.wait_for([3, 3, 51]);
+}
+
+/// A number from the status of a process that is alive.
+fn status(id: u32, key: &str) -> Option<usize> {
+    fs::read_to_string(format!("/proc/{id}/status")).ok()?.split_once(key)?.1.split_whitespace().next()?.parse().ok()
+}
+
+#[test]
 fn typed_text_shows_survives_a_kill_and_saves_as_the_file_was() {
     let sandbox = Sandbox::new();
     let original = format!("\u{feff}#define RED 1\n{}", flat(0, 20).replace("0.0f", "RED")).replace('\n', "\r\n");
@@ -184,11 +217,9 @@ fn a_thousand_mixed_edits_leave_the_right_picture_and_no_leak() {
     let window = Window::open(sandbox.write("k.cl", flat(0, 0)), "k.cl");
     let crash = sandbox.read("wild_write.cl").replace("< 3", "< 0");
     let vitals = || {
-        let (id, status) = (window.app.id(), |id| fs::read_to_string(format!("/proc/{id}/status")).unwrap());
-        let kilobytes: usize =
-            status(id).split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+        let id = window.app.id();
         [
-            kilobytes / 1000,
+            status(id, "RssAnon:").unwrap() / 1000,
             fs::read_dir(format!("/proc/{id}/fd")).unwrap().count(),
             fs::read_dir(format!("/proc/{id}/task")).unwrap().count(),
             sandbox.processes().len(),
