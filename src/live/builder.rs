@@ -1,18 +1,14 @@
 //! Gets the newest source built the soonest way: from the cache, as a draft, and as the final.
-//!
-//! Results are filed by what they are a build of, so a late one can never replace a newer one.
 
-use super::{
-    cache,
-    compiler::{Build, Compiler, DEFAULT_TIMEOUT, Focus, Order, Variant},
-};
+mod wanted;
+
+pub use wanted::{Outcome, Request, Wanted};
+
+use super::compiler::{Build, Compiler, DEFAULT_TIMEOUT, Focus, Order, Variant};
 use crate::{
     diagnostics::fault::Fault,
     plan::reflection::Device,
-    source::{
-        Source,
-        rewrite::{Lifted, unchanged_kernels},
-    },
+    source::Source,
     worker::{Client, Launch, Output},
 };
 use std::{
@@ -28,16 +24,6 @@ const SHORT_PAUSE: Duration = Duration::from_millis(60);
 const STALE: Duration = Duration::from_secs(1);
 /// For this long a draft has the cores to itself.
 const RIGHT_OF_WAY: Duration = Duration::from_millis(600);
-
-/// The best that there is for the newest source.
-#[derive(Clone)]
-pub enum Outcome {
-    /// With the build that has the kernels that it omits.
-    Draft(Arc<Build>, Arc<Lifted>, Option<Arc<Build>>),
-    Final(Arc<Build>),
-    /// The compiler crashed or gave no answer.
-    Fault(Fault),
-}
 
 /// A compiler's report, which its thread sends back.
 pub struct Finished {
@@ -62,23 +48,6 @@ struct Busy {
     interrupt: Box<dyn Fn() + Send>,
 }
 
-/// An order, and its result once there is one.
-struct Ticket {
-    order: Order,
-    result: Option<Result<Arc<Build>, Fault>>,
-}
-
-struct Wanted {
-    since: Instant,
-    last: Ticket,
-    /// The quick draft, then the optimised one that number edits are best served by.
-    drafts: Vec<Ticket>,
-    /// A final of the same program, whose log is of another text.
-    provisional: Option<Arc<Build>>,
-    /// The rank of the last outcome handed out.
-    delivered: u8,
-}
-
 pub struct Builder {
     launch: Launch,
     idle: Vec<Station>,
@@ -91,44 +60,6 @@ pub struct Builder {
     /// A warm-up has failed, so no more spares are started.
     hopeless: bool,
     report: Arc<dyn Fn(Finished) + Send + Sync>,
-}
-
-impl Ticket {
-    fn new(source: &Arc<Source>, variant: Variant, device: &Device) -> Self {
-        Self { order: Order::new(source, variant, device), result: None }
-    }
-
-    fn built(&self) -> Option<&Arc<Build>> {
-        self.result.as_ref()?.as_ref().ok().filter(|build| build.failure.is_none())
-    }
-}
-
-impl Wanted {
-    fn file(&mut self, key: u64, result: Result<Arc<Build>, Fault>) {
-        match result {
-            Ok(build) if key == self.last.order.key && !build.describes(&self.last.order.source) => {
-                self.provisional = Some(build).filter(|build| build.failure.is_none());
-            }
-            result => {
-                if let Some(ticket) =
-                    self.drafts.iter_mut().chain([&mut self.last]).find(|ticket| ticket.order.key == key)
-                {
-                    ticket.result = Some(result);
-                }
-            }
-        }
-    }
-
-    fn best(&self) -> Option<(u8, Outcome)> {
-        let draft = self.drafts.iter().rev().find_map(|ticket| match &ticket.order.variant {
-            Variant::Draft { lifted, base, .. } => {
-                Some((1, Outcome::Draft(ticket.built()?.clone(), lifted.clone(), base.clone())))
-            }
-            Variant::Final(_) => None,
-        });
-        let last = self.last.result.clone().map(|result| (3, result.map_or_else(Outcome::Fault, Outcome::Final)));
-        last.or(self.provisional.clone().map(|build| (2, Outcome::Final(build)))).or(draft)
-    }
 }
 
 impl Builder {
@@ -156,43 +87,24 @@ impl Builder {
         (self.launch, self.idle, self.wanted, self.base, self.hopeless) = (launch, Vec::new(), None, None, false);
     }
 
-    pub fn request(&mut self, source: &Arc<Source>, focus: Option<Focus>, device: &Device) {
+    /// What [`Request::prepare`] needs to know, to get `source` built.
+    pub fn request(&mut self, source: &Arc<Source>, focus: Option<Focus>, device: &Device) -> Request {
         self.cramped = !device.gpu && std::thread::available_parallelism().is_ok_and(|cores| cores.get() <= 4);
-        let lifted = Arc::new(Lifted::of(source, device.has("cl_khr_fp64")));
         if let Some(old) = self.wanted.as_ref().filter(|old| matches!(old.last.order.variant, Variant::Final(None))) {
             self.base =
                 old.last.built().map(|build| (old.last.order.source.clone(), build.clone())).or(self.base.take());
         }
-        // The quick draft builds only the kernels that have changed since the last final.
-        let partial = self.base.as_ref().and_then(|(old, build)| {
-            let kernels = &build.reflection.kernels;
-            let omitted = unchanged_kernels(old, source, kernels.iter().map(|kernel| &*kernel.name));
-            (1..kernels.len())
-                .contains(&omitted.len())
-                .then(|| (Arc::new(lifted.without(omitted)), Some(build.clone())))
-        });
-        let (quick, base) = partial.unwrap_or((lifted.clone(), None));
-        let drafts = [
-            Variant::Draft { lifted: quick, optimised: false, base },
-            Variant::Draft { lifted, optimised: true, base: None },
-        ];
-        // A draft may round otherwise, and looking at printf must not change a simulation.
-        let drafts = drafts.into_iter().filter(|_| focus.is_none());
-        let mut wanted = Wanted {
-            since: Instant::now(),
-            last: Ticket::new(source, Variant::Final(focus), device),
-            drafts: drafts.map(|variant| Ticket::new(source, variant, device)).collect(),
-            provisional: None,
-            delivered: 0,
-        };
-        let keys: Vec<_> = wanted.drafts.iter().chain([&wanted.last]).map(|ticket| ticket.order.key).collect();
+        Request { source: source.clone(), focus, device: device.clone(), base: self.base.clone() }
+    }
+
+    /// Builds `wanted` from now on, in place of what was.
+    pub fn want(&mut self, mut wanted: Wanted) {
         // Failures are not cached, and still hold while the text stands.
         for ticket in self.wanted.take().into_iter().flat_map(|old| old.drafts.into_iter().chain([old.last])) {
             if let Some(Ok(build)) = ticket.result {
                 wanted.file(ticket.order.key, Ok(build));
             }
         }
-        keys.into_iter().filter_map(cache::get).for_each(|build| wanted.file(build.binary.key, Ok(build)));
         self.wanted = Some(wanted);
     }
 

@@ -12,7 +12,7 @@ pub use frames::{Delivery, Flight};
 pub use pump::Live;
 
 use super::{
-    builder::{Builder, Outcome},
+    builder::Builder,
     compiler::Focus,
     inspection::{Answers, Questions},
     player::Player,
@@ -23,7 +23,6 @@ use super::{
 };
 use crate::{
     diagnostics::Diagnostic,
-    media::input::InputCache,
     plan::{Scope, Values, job::Show, reflection::Device},
     trace::Call,
     worker::{Launch, Output},
@@ -32,7 +31,7 @@ use std::{
     collections::BTreeSet,
     path::PathBuf,
     sync::{Arc, mpsc},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 pub struct Session {
@@ -46,8 +45,10 @@ pub struct Session {
     edits: [u64; 2],
     loaded: Option<Arc<Loaded>>,
     builder: Builder,
-    outcome: Option<Outcome>,
-    inputs: InputCache,
+    /// The builder has yet to hear of the newest source, focus or device.
+    unrequested: bool,
+    /// Since when the session's thread has been preparing builds or reading one, unlocked.
+    aside_since: Option<Instant>,
     input_paths: Vec<PathBuf>,
     /// The newest program that may run, and the newest that has finished a frame.
     newest: Option<Arc<Program>>,
@@ -133,7 +134,8 @@ impl Session {
 
     /// For how long the newest text's final build has been awaited.
     pub fn building(&self) -> Option<Duration> {
-        self.builder.building()
+        let aside = self.aside_since.map(|since| since.elapsed());
+        self.builder.building().or(aside).or(self.unrequested.then_some(Duration::ZERO))
     }
 
     /// Whether the picture comes from an older text than the newest.
@@ -148,7 +150,7 @@ impl Session {
 
     /// Whether all edits have been read and built, and no compiler is at work.
     pub fn is_settled(&self) -> bool {
-        self.edits[0] == self.edits[1] && self.builder.is_idle()
+        self.is_built() && self.builder.is_idle()
     }
 
     /// Counts the readings of the project's files.

@@ -7,6 +7,7 @@ use crate::{
         project::Project,
         watcher::{Change, Watcher},
     },
+    media::input::InputCache,
     worker::{Event, Launch},
 };
 use parking_lot::{Mutex, MutexGuard};
@@ -54,8 +55,8 @@ impl Live {
             revision: 0,
             edits: [1, 0],
             loaded: None,
-            outcome: None,
-            inputs: Default::default(),
+            unrequested: false,
+            aside_since: None,
             input_paths: Vec::new(),
             newest: None,
             good: None,
@@ -87,6 +88,7 @@ impl Live {
             session: session.clone(),
             watcher,
             watched: Vec::new(),
+            inputs: InputCache::default(),
             read_at: Some(Instant::now()),
             doubted_since: None,
         };
@@ -110,6 +112,7 @@ struct Pump {
     session: Arc<Mutex<Session>>,
     watcher: Watcher,
     watched: Vec<std::path::PathBuf>,
+    inputs: InputCache,
     /// When the files are to be read next.
     read_at: Option<Instant>,
     /// Since when a change on disk has waited to be believed.
@@ -124,16 +127,16 @@ impl Pump {
                 self.read();
             }
             let mut session = self.session.lock();
-            session.poll_builds();
+            let built = Session::tend_builds(&mut session, &mut self.inputs);
             session.proceed();
             let (deadline, news) = (session.deadline(), std::mem::take(&mut session.news));
             session.frames.alarm = deadline;
-            let paths = session.watched();
+            let paths = (read || built).then(|| session.watched());
             drop(session);
             if news {
                 wake();
             }
-            if read || paths != self.watched {
+            if let Some(paths) = paths.filter(|paths| read || *paths != self.watched) {
                 self.watched = paths;
                 if let Err(error) = self.watcher.watch(self.watched.clone()) {
                     self.session.lock().notice = Some(format!("Changes on disk will go unnoticed: {error}"));
@@ -148,7 +151,7 @@ impl Pump {
                 let mut session = self.session.lock();
                 match message {
                     Message::Disk(Change { path, complete }) => {
-                        session.inputs.forget(&path);
+                        self.inputs.forget(&path);
                         let at = Instant::now() + if complete { Duration::ZERO } else { SETTLE };
                         self.read_at = Some(self.read_at.map_or(at, |earlier| earlier.min(at)));
                         self.doubted_since.get_or_insert_with(Instant::now);

@@ -5,19 +5,20 @@ use crate::{
     diagnostics::Diagnostic,
     live::{
         builder::Outcome,
-        program::Program,
+        program::{Assembly, Program},
         project::{Loaded, Project},
     },
+    media::input::InputCache,
     plan::preset::Override,
 };
-use std::{path::PathBuf, sync::Arc};
+use parking_lot::MutexGuard;
+use std::{path::PathBuf, sync::Arc, time::Instant};
 
 impl Session {
     /// Leaves the present project, and starts another from its first frame.
     pub fn open(&mut self, project: Project) {
         self.builder.cancel();
-        (self.loaded, self.outcome, self.newest, self.good, self.obstacle, self.focus, self.notice) =
-            Default::default();
+        (self.loaded, self.newest, self.good, self.obstacle, self.focus, self.notice) = Default::default();
         (self.findings, self.log, self.values, self.overruled, self.answers, self.questions) = Default::default();
         self.profile = self.profile.take().map(|_| Default::default());
         self.scale.forget();
@@ -84,10 +85,9 @@ impl Session {
         }
     }
 
+    /// The session's thread sees to it.
     pub(super) fn request_build(&mut self) {
-        if let Some((loaded, device)) = self.loaded.as_ref().zip(self.device.as_ref()) {
-            self.builder.request(&loaded.source, self.focus, device);
-        }
+        self.unrequested = true;
     }
 
     /// Goes on with the last good program, since the newest text gives none.
@@ -101,31 +101,52 @@ impl Session {
         }
     }
 
-    pub(super) fn poll_builds(&mut self) {
-        if let Some(outcome) = self.builder.poll() {
-            self.outcome = Some(outcome);
-            self.assemble();
+    /// Orders the builds that are due, and takes the best that has come. Returns whether one has.
+    pub(super) fn tend_builds(session: &mut MutexGuard<Self>, inputs: &mut InputCache) -> bool {
+        while std::mem::take(&mut session.unrequested) {
+            let Self { loaded: Some(loaded), device: Some(device), builder, focus, .. } = &mut **session else { break };
+            let request = builder.request(&loaded.source, *focus, device);
+            if let Some(wanted) = Self::aside(session, || request.prepare()) {
+                session.builder.want(wanted);
+            }
         }
-    }
-
-    fn assemble(&mut self) {
-        self.news = true;
-        let Some((loaded, outcome)) = self.loaded.clone().zip(self.outcome.clone()) else { return };
+        let Some((outcome, loaded)) = session.builder.poll().zip(session.loaded.clone()) else { return false };
+        session.news = true;
         let (build, lifted) = match &outcome {
             Outcome::Draft(build, lifted, _) => (build, Some(&**lifted)),
             Outcome::Final(build) => (build, None),
-            Outcome::Fault(fault) => return self.refuse(vec![fault.in_build().at(loaded.source.place(0))]),
+            Outcome::Fault(fault) => {
+                session.refuse(vec![fault.in_build().at(loaded.source.place(0))]);
+                return true;
+            }
         };
-        if lifted.is_none() {
-            self.log = build.log.clone();
+        let revision = session.revision;
+        if let Some(assembly) = Self::aside(session, || Program::assemble(&loaded, build, lifted, revision, inputs)) {
+            if lifted.is_none() {
+                session.log = build.log.clone();
+            }
+            if build.failure.is_none() {
+                session.input_paths = inputs.sweep();
+            }
+            session.adopt(assembly, &outcome);
         }
-        let assembly = Program::assemble(&loaded, build, lifted, self.revision, &mut self.inputs);
-        if build.failure.is_none() {
-            self.input_paths = self.inputs.sweep();
-        }
+        true
+    }
+
+    /// Does `work` with the session unlocked, so that the window need not wait for a long source or
+    /// a large input. `None` if the window has meanwhile asked for something else.
+    fn aside<T>(session: &mut MutexGuard<Self>, work: impl FnOnce() -> T) -> Option<T> {
+        session.aside_since = Some(Instant::now());
+        let result = MutexGuard::unlocked(session, work);
+        (session.aside_since, session.news) = (None, true);
+        // Only this thread loads, so a project that is loaded is still the same.
+        (session.loaded.is_some() && !session.unrequested).then_some(result)
+    }
+
+    fn adopt(&mut self, assembly: Assembly, outcome: &Outcome) {
         let findings = [assembly.unbound, assembly.findings].concat();
         let Some(mut program) = assembly.program else { return self.refuse(findings) };
-        if let Outcome::Draft(_, lifted, Some(base)) = &outcome {
+        if let Outcome::Draft(_, lifted, Some(base)) = outcome {
             program.code.borrowed =
                 Some((base.fenced.as_ref().unwrap_or(&base.binary).clone(), lifted.omitted.clone()));
         }
