@@ -1,6 +1,9 @@
 //! The bounds checks on NVIDIA: they stop each kind of stray, and change no sound kernel's result.
 
-use crate::{sandbox, support::binary};
+use crate::{
+    sandbox,
+    support::{binary, flat, window::Window},
+};
 use kernelpad::{
     live::{
         Project,
@@ -142,4 +145,31 @@ fn the_checks_change_no_preset_s_picture() {
             some.iter().for_each(|preset| _ = scope.spawn(move || OPTIONS.map(|options| compare(preset, options))));
         });
     }
+}
+
+// The two tests below write just outside a buffer. Were the checks missing, guard bytes would catch
+// that unharmed, and name no element.
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn the_tuner_checks_each_size_before_it_times_it() {
+    let sandbox = sandbox();
+    let text = "// @global 256 @local 8\nkernel void k(global int *out) // @size 16\n{ out[get_local_size(0) > 16 ? 16 : get_global_id(0) % 16] = 1; }";
+    sandbox
+        .write("k.cl", text)
+        .run("tune k.cl")
+        .expect(0, &["dropped: kernel `k` wrote past the end of `out` (16 elements), at element 16,", "@local"]);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn an_edit_is_checked_while_the_profiler_is_open() {
+    let sandbox = sandbox();
+    let window = Window::open(sandbox.write("k.cl", flat(10, 20)), "k.cl --size 8x8");
+    window.wait_for([10, 20, 51]);
+    window.press("ctrl+5");
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    sandbox.write("k.cl", sandbox.read("wild_write.cl").replace("(1L << 33)", "1"));
+    window.wait_for_log("k.cl:4:5: error: kernel `wild` wrote past the end of `out` (64 elements), at element 64,");
+    assert!(!sandbox.read("log").contains("elements) in frame"));
 }
