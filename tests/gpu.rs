@@ -186,8 +186,11 @@ fn the_console_and_the_inspector_say_the_same_over_every_link() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_kernel_without_arguments_builds_beside_others() {
+fn a_kernel_without_arguments_builds_and_a_file_without_kernels_says_so() {
     let sandbox = sandbox();
+    for empty in ["", "float half_of(float x) { return x / 2; }"] {
+        sandbox.write("k.cl", empty).run("render k.cl -o out.png").expect(1, &["there is no kernel"]);
+    }
     sandbox
         .write("k.cl", "kernel void hello(void) {}\nkernel void k(global int *out, int n) { *out = n; } // @default 7");
     assert_eq!(sandbox.dump("k.cl --size 1x1", ["out"])[0].1, [7.0]);

@@ -131,6 +131,10 @@ impl Context {
     /// Of all kernels, each without its last `hidden` arguments.
     fn signatures(&self, program: &Handle, hidden: usize) -> Result<Vec<Signature>, Fault> {
         let count = get_program_info(program.raw, CL_PROGRAM_NUM_KERNELS).map_or(0, usize::from);
+        // NVIDIA crashes when it is asked for the names of none.
+        if count == 0 {
+            return Ok(Vec::new());
+        }
         let names = get_program_info(program.raw, CL_PROGRAM_KERNEL_NAMES).map(String::from).unwrap_or_default();
         names.split(';').take(count).map(|name| self.signature(program, name, hidden)).collect()
     }

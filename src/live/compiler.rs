@@ -17,7 +17,10 @@ use crate::{
     worker::Client,
 };
 use serde::{Deserialize, Serialize};
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 /// How long one build or one frame may take, unless `--timeout` says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -117,7 +120,7 @@ impl Compiler<'_> {
     }
 
     pub fn build(&self, order: &Order) -> Result<Arc<Build>, Fault> {
-        let source = &*order.source;
+        let (source, started) = (&*order.source, Instant::now());
         let mut options = options(source);
         let mut compiled = match &order.variant {
             Variant::Final(_) => {
@@ -170,6 +173,7 @@ impl Compiler<'_> {
             reflection: Reflection { kernels, layouts },
             text_key: key(&source.text),
         });
+        log::debug!("a build with `{}` took {:.0?}", build.binary.options, started.elapsed());
         if build.failure.is_none() {
             cache::put(&build);
         }
