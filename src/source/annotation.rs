@@ -81,6 +81,7 @@ words! {
     Options "options" File 1 256 " -cl-std=CL2.0 -DN=4",
     Canvas "canvas" File 2 2 " W H",
     Restart "restart" File 0 0 "",
+    Unchecked "unchecked" File 0 0 "",
     No "no" Override 1 1 " WORD",
 }
 
