@@ -5,6 +5,8 @@
 
 #[path = "gpu/fence.rs"]
 mod fence;
+#[path = "gpu/idioms.rs"]
+mod idioms;
 mod support;
 
 use crate::support::{

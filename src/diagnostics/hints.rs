@@ -79,6 +79,10 @@ pub fn explain(source: &Source, entry: &Entry) -> Diagnostic {
         Spot::Kernel(name) => {
             finding.at(source.place(mentions(name))).hint("Make its local or constant arrays smaller.")
         }
+        Spot::Unknown if entry.message.contains("cvta.const") => finding.at(source.place(mentions("constant"))).hint(
+            "NVIDIA cannot pass a struct from constant memory by value in a file whose kernels take constant pointers. \
+             Pass a pointer to the struct, or make those arguments `global const`.",
+        ),
         Spot::Unknown => finding.at(source.place(0)),
     }
 }

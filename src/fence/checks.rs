@@ -3,7 +3,7 @@
 use super::{
     Fence,
     origins::{Extent, Origins, Region, name_of},
-    ptx::{Function, Space, Statement, Variable, bytes_of, operands},
+    ptx::{Function, Module, Space, Statement, Variable, bytes_of, operands},
     record::{Bounds, HEAD, Site},
 };
 use crate::diagnostics::stray::Deed;
@@ -33,8 +33,8 @@ struct Limits {
 }
 
 impl<'a> Checked<'a> {
-    pub fn new(function: &'a Function<'a>, outer: &[Variable<'a>], fence: &Fence) -> Self {
-        let origins = Origins::of(function, outer, fence.with_literals.contains(function.name));
+    pub fn new(function: &'a Function<'a>, module: &Module<'a>, fence: &Fence) -> Self {
+        let origins = Origins::of(function, module, fence.with_literals.contains(function.name));
         let site = |statement: &'a Statement<'a>| {
             let token = statement.line.checked_sub(1).and_then(|line| fence.tokens.get(line)).copied();
             let site = |deed, space, bytes, argument| Site { deed, space, bytes, argument, token };

@@ -35,9 +35,7 @@ impl Fence {
     pub fn around(&self, binary: &[u8]) -> Option<String> {
         let text = Text::clean(str::from_utf8(binary).ok()?);
         let module = text.parse()?;
-        let variables = module.variables();
-        let functions: Vec<_> =
-            module.functions.iter().map(|function| Checked::new(function, &variables, self)).collect();
+        let functions: Vec<_> = module.functions.iter().map(|function| Checked::new(function, &module, self)).collect();
 
         // A function that checks, or calls one that does, takes the list of its callers' regions.
         let mut listed = HashSet::new();
@@ -53,7 +51,8 @@ impl Fence {
         fenced += module.rest;
         let after_header = fenced.find(".address_size 64\n").map(|at| at + ".address_size 64\n".len())?;
         if !listed.is_empty() {
-            fenced.insert_str(after_header, include_str!("check.ptx"));
+            let constants = if module.generic_constants { "" } else { "//" };
+            fenced.insert_str(after_header, &include_str!("check.ptx").replace("//generic constants:", constants));
         }
         // The driver reads it as a C string.
         Some(fenced + "\0")

@@ -1,6 +1,6 @@
 //! Which memory a function may touch, and which of it each address can come from.
 
-use super::ptx::{Function, Space, Statement, Variable, bytes_of};
+use super::ptx::{Function, Module, Space, Statement, Variable, bytes_of};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// How many copies and sums are followed back to a region's start.
@@ -32,6 +32,7 @@ pub struct Origins<'a> {
     definitions: HashMap<&'a str, Vec<&'a Statement<'a>>>,
     /// The function may get a pointer from memory or a call, whose origin cannot be traced.
     opaque: bool,
+    generic_constants: bool,
 }
 
 /// The name in a parameter's declaration.
@@ -40,8 +41,8 @@ pub fn name_of(parameter: &str) -> &str {
 }
 
 impl<'a> Origins<'a> {
-    /// `outer` are the module's variables. With `takes_literals`, the last parameter points to those.
-    pub fn of(function: &'a Function<'a>, outer: &[Variable<'a>], takes_literals: bool) -> Self {
+    /// With `takes_literals`, the last parameter points to those.
+    pub fn of(function: &'a Function<'a>, module: &Module<'a>, takes_literals: bool) -> Self {
         let (statements, kernel) = (function.statements(), function.is_kernel());
         let mut definitions: HashMap<_, Vec<_>> = HashMap::new();
         let mut named = HashSet::new();
@@ -64,7 +65,10 @@ impl<'a> Origins<'a> {
         let by_value = function.parameters.iter().filter_map(|parameter| Variable::declared(parameter));
         let by_value = by_value.filter(|variable| !kernel && named.contains(variable.name));
         // To name another kernel's local memory would be to allocate it.
-        let outer = outer.iter().filter(|outer| named.contains(outer.name) || kernel && outer.space != Space::Shared);
+        let outer = module
+            .variables
+            .iter()
+            .filter(|outer| named.contains(outer.name) || kernel && outer.space != Space::Shared);
         let variables = (statements.iter().filter_map(|statement| Variable::declared(statement.text)))
             .chain(by_value.map(|variable| Variable { space: Space::Local, ..variable }))
             .chain(outer.copied())
@@ -78,7 +82,14 @@ impl<'a> Origins<'a> {
         };
         let opaque = !kernel || statements.iter().any(brings_pointer);
         let literals = function.parameters.last().filter(|_| takes_literals).map(|parameter| name_of(parameter));
-        let mut origins = Self { regions, literals, literals_slot: None, definitions, opaque };
+        let mut origins = Self {
+            regions,
+            literals,
+            literals_slot: None,
+            definitions,
+            opaque,
+            generic_constants: module.generic_constants,
+        };
         let keeps_literals = |statement: &&Statement<'a>| {
             statement.verb() == "st"
                 && statement.address().is_some_and(|(base, _)| base == "%SP")
@@ -132,7 +143,7 @@ impl<'a> Origins<'a> {
     /// The indices of the regions that an address in `space` may belong to. It errs towards more.
     pub fn candidates(&self, base: &'a str, space: Space) -> Vec<usize> {
         let in_space = |index: &usize| match self.regions[*index].space {
-            Space::Const => space == Space::Const,
+            Space::Const if !self.generic_constants => space == Space::Const,
             own => space == own || space == Space::Generic,
         };
         let (mut found, mut seen, mut waiting) = (BTreeSet::new(), HashSet::new(), vec![base]);

@@ -22,6 +22,10 @@ pub struct Module<'a> {
     pub functions: Vec<Function<'a>>,
     /// What follows the last function.
     pub rest: &'a str,
+    /// Those outside functions.
+    pub variables: Vec<Variable<'a>>,
+    /// It has generic addresses of constant memory. The assembler refuses those in some programs.
+    pub generic_constants: bool,
 }
 
 pub struct Function<'a> {
@@ -113,7 +117,9 @@ impl Text {
             });
             at = close + 1;
         }
-        Some(Module { functions, rest: &code[at..] })
+        let variables =
+            functions.iter().flat_map(|function| function.before.lines()).filter_map(Variable::declared).collect();
+        Some(Module { functions, rest: &code[at..], variables, generic_constants: code.contains("cvta.const") })
     }
 
     fn statements(&self, mut at: usize, end: usize) -> Vec<Statement<'_>> {
@@ -131,13 +137,6 @@ impl Text {
             Statement { lead, text, guard, opcode, operands: operands(&instruction[opcode.len()..]), line }
         };
         body.split(';').map(statement).collect()
-    }
-}
-
-impl<'a> Module<'a> {
-    /// Those outside functions.
-    pub fn variables(&self) -> Vec<Variable<'a>> {
-        self.functions.iter().flat_map(|function| function.before.lines()).filter_map(Variable::declared).collect()
     }
 }
 

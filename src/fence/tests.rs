@@ -53,6 +53,7 @@ fn an_access_is_checked_against_the_memory_that_it_can_come_from() {
             2,
         ),
         ("ld.u64 %rd5, [%SP+8]; st.u16 [%rd5], 0;", site(Write, Generic, 2, None), 4),
+        ("ld.u64 %rd5, [%SP+8]; cvta.const.u64 %rd6, %rd5; ld.u8 %rs1, [%rd6];", site(Read, Generic, 1, None), 5),
         ("ld.shared.f32 %f1, [%rd4+64];", site(Read, Shared, 4, None), 1),
         ("ld.const.u32 %r2, [TABLE+2];", site(Read, Const, 4, None), 1),
         ("st.u32 [%SP+16], 0;", site(Write, Generic, 4, None), 1),

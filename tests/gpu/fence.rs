@@ -149,35 +149,6 @@ fn the_checks_change_no_preset_s_picture() {
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
-fn pointers_that_travel_between_functions_pass() {
-    let sandbox = sandbox();
-    let text = "typedef struct { float a[8]; } Row;
-        constant Row ROWS[2] = {{{0, 1, 2, 3, 4, 5, 6, 7}}, {{0, 10, 20, 30, 40, 50, 60, 70}}};
-        __attribute__((noinline)) constant Row *row(int which) { return ROWS + which; }
-        __attribute__((noinline)) float last(const float *all, int at) { return all[at]; }
-        __attribute__((noinline)) float pick(Row copy, int at) { copy.a[at] += 1; return last(copy.a, at); }
-        kernel void twice(global float *out) { out[get_global_id(0)] *= 2; }
-        // @global 8 @local 8
-        kernel void k(global float *out, // @size 8
-                      global const float *in, // @size 8 @fill 100
-                      int one) {
-            int i = get_global_id(0);
-            local float tile[8];
-            event_t copied = async_work_group_copy(tile, in, 8, 0);
-            wait_group_events(1, &copied);
-            if (i == 3) printf(\"%s %d\\n\", \"item\", i);
-            out[i] = pick(*row(one), i) + tile[i] + (sin(1e30 * one) < 2) + (sin(1e30f * one) < 2);
-            twice(out);
-        }";
-    let expected: Vec<_> = (0..8).map(|i| f64::from(2 * (10 * i + 1 + 100 + 2))).collect();
-    for options in OPTIONS {
-        sandbox.write("k.cl", format!("// @options {options}\n{text}"));
-        assert_eq!(sandbox.dump("k.cl --set one=1", ["out"])[0].1, expected, "with {options}");
-    }
-}
-
-#[test]
-#[ignore = "needs an NVIDIA GPU"]
 fn an_unchecked_file_has_only_its_guard_bytes() {
     let run = |more| sandbox().run(&format!("render one_past_end.cl --size 8x8 -o out.png {more}"));
     run("").expect(1, &["one_past_end.cl:4:", "(64 elements), at element 64, in frame 0"]);

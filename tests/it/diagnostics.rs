@@ -93,6 +93,19 @@ fn an_empty_log_still_yields_a_finding() {
 }
 
 #[test]
+fn the_assembler_s_complaint_about_constant_pointers_is_explained() {
+    let path = Sandbox::new().path("k.cl");
+    let mut files = Files::default();
+    files.set_buffer(path.clone(), Some("kernel void k(\nconstant int *table) {}".into()));
+    let log =
+        "ptxas error   : Program using constant pointers passed as entry function parameter cannot use cvta.const";
+    let source = Source::load(&path, &files, &Default::default()).unwrap();
+    let finding = diagnostics::of_build(&source, &[], log, Some("CL_BUILD_PROGRAM_FAILURE")).remove(0);
+    assert_eq!(finding.place.map(|place| place.line), Some(2));
+    assert!(finding.hint.is_some_and(|hint| hint.contains("Pass a pointer to the struct")));
+}
+
+#[test]
 fn all_devices_show_what_builds_here_but_not_there() {
     let sandbox = Sandbox::new();
     sandbox.write(
