@@ -9,7 +9,7 @@ use crate::{
     diagnostics::fault::Fault,
     plan::reflection::Device,
     source::Source,
-    worker::{Client, Launch, Output},
+    worker::{self, Client, Launch, Output},
 };
 use std::{
     sync::Arc,
@@ -24,6 +24,8 @@ const SHORT_PAUSE: Duration = Duration::from_millis(60);
 const STALE: Duration = Duration::from_secs(1);
 /// For this long a draft has the cores to itself.
 const RIGHT_OF_WAY: Duration = Duration::from_millis(600);
+/// A build of more bytes than this leaves freed memory behind that is worth giving back.
+const LARGE: usize = 256 << 10;
 
 /// A compiler's report, which its thread sends back.
 pub struct Finished {
@@ -238,7 +240,11 @@ impl Builder {
         let (launch, report) = (self.launch.clone(), self.report.clone());
         std::thread::spawn(move || {
             let result = station.work(&launch, order.as_ref(), compile);
+            let large = matches!(&result, Ok(Some(build)) if build.size() > LARGE);
             report(Finished { id, station: result.is_ok().then_some(station), result });
+            if large {
+                worker::release_memory();
+            }
         });
     }
 }

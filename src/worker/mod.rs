@@ -147,6 +147,16 @@ impl Worker {
     }
 }
 
+/// Gives freed memory back to the system. Each worker's messages pass through threads of their own,
+/// and glibc keeps for each thread as much as its largest program took.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: trimming has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Carries out one command, wherever the engine lives.
 fn obey(engine: &mut Option<Engine>, command: Command, note: impl Fn(usize)) -> Event {
     let closed = || Fault::Unavailable("no device is open".into());
