@@ -18,6 +18,16 @@ use std::{ffi::CString, ptr::null_mut};
 const UNFENCED: &str = "\n<kernel>:1:1: warning: kernelpad cannot add bounds checks to this program, \
                         so a bad index will fault the GPU\n";
 
+/// What a build is for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Product {
+    /// The program is only asked about.
+    Signatures,
+    Binary,
+    /// The binary, and the same with bounds checks.
+    Fenced(Fence),
+}
+
 /// The outcome of one build.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Compiled {
@@ -32,12 +42,10 @@ pub struct Compiled {
 }
 
 impl Engine {
-    /// With a `fence` the program will be run. Without, it is only asked about.
-    pub fn compile(&self, text: &str, options: &str, fence: Option<&Fence>) -> Result<Compiled, Fault> {
+    pub fn compile(&self, text: &str, options: &str, product: &Product) -> Result<Compiled, Fault> {
         let context = &self.context;
-        let (runs, fence) = (fence.is_some(), fence.filter(|_| context.device.is_nvidia()));
-        if let Some(compiled) =
-            fence.filter(|fence| fence.alone).and_then(|fence| context.fenced_alone(text, options, fence))
+        if let Product::Fenced(fence @ Fence { alone: true, .. }) = product
+            && let Some(compiled) = context.fenced_alone(text, options, fence)
         {
             return Ok(compiled);
         }
@@ -54,9 +62,9 @@ impl Engine {
             // Some drivers only link now.
             Err(fault) => return Ok(Compiled { failure: Some(fault.to_string()), log, ..Compiled::default() }),
         };
-        if runs && !compiled.kernels.is_empty() {
+        if !matches!(product, Product::Signatures) && !compiled.kernels.is_empty() {
             compiled.binary = binary(&program)?;
-            if let Some(fence) = fence {
+            if let Product::Fenced(fence) = product {
                 // Loading it proves it, and leaves it in the driver's cache for the runner.
                 let loads = |fenced: &String| context.load(fenced.as_bytes(), options).is_ok();
                 compiled.fenced = fence.around(&compiled.binary).filter(loads);

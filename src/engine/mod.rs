@@ -11,7 +11,7 @@ mod record;
 mod show;
 mod surface;
 
-pub use build::Compiled;
+pub use build::{Compiled, Product};
 pub use device::{Survey, install_advice, survey};
 pub use surface::Surface;
 

@@ -66,7 +66,8 @@ impl<'a> Checked<'a> {
             };
             Some((site(deed, space, bytes.try_into().ok()?, argument), candidates))
         };
-        let statements = function.statements().iter().enumerate();
+        let reductions = origins.reductions(function.statements());
+        let statements = function.statements().iter().enumerate().filter(|(index, _)| !reductions.contains(index));
         let sites = statements.filter_map(|(index, statement)| Some((index, site(statement)?))).collect();
         Self { function, origins, sites }
     }

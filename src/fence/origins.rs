@@ -5,6 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// How many copies and sums are followed back to a region's start.
 const LONGEST_CHAIN: usize = 16;
+/// The driver's table of the bits of 2/π, and how many statements its use may take.
+const TWO_OVER_PI: &str = "__cudart_i2opi_f";
+const LONGEST_REDUCTION: usize = 120;
 
 /// A variable, or what a kernel's argument points to.
 #[derive(Clone, Copy, Debug)]
@@ -146,10 +149,19 @@ impl<'a> Origins<'a> {
             Space::Const if !self.generic_constants => space == Space::Const,
             own => space == own || space == Space::Generic,
         };
+        let traced: Vec<_> =
+            if self.opaque { Vec::new() } else { self.trace(base).into_iter().filter(in_space).collect() };
+        if traced.is_empty() { (0..self.regions.len()).filter(in_space).collect() } else { traced }
+    }
+
+    /// The regions whose addresses flow into `base` through registers.
+    fn trace(&self, base: &'a str) -> BTreeSet<usize> {
         let (mut found, mut seen, mut waiting) = (BTreeSet::new(), HashSet::new(), vec![base]);
-        while let Some(word) = waiting.pop().filter(|_| !self.opaque) {
-            found.extend(self.regions.iter().position(|region| region.name == word).filter(in_space));
-            for statement in self.definitions.get(word).filter(|_| seen.insert(word)).into_iter().flatten() {
+        while let Some(word) = waiting.pop() {
+            found.extend(self.regions.iter().position(|region| region.name == word));
+            // No address travels through a float or a predicate, and most of a kernel does.
+            let carries = !word.starts_with("%f") && !word.starts_with("%p") && seen.insert(word);
+            for statement in self.definitions.get(word).filter(|_| carries).into_iter().flatten() {
                 match statement.address() {
                     Some((parameter, _)) => waiting.extend(statement.has("param").then_some(parameter)),
                     None => waiting.extend(
@@ -158,6 +170,27 @@ impl<'a> Origins<'a> {
                 }
             }
         }
-        if found.is_empty() { (0..self.regions.len()).filter(in_space).collect() } else { found.into_iter().collect() }
+        found
+    }
+
+    /// The indices of the accesses with which the driver's own `sin`, `cos` and `tan` reduce a large
+    /// angle: a read of its table, and those of private memory up to the conversion of the result.
+    /// Each call has them anew, so checks there would triple the time to assemble a heavy kernel.
+    pub fn reductions(&self, statements: &[Statement<'a>]) -> HashSet<usize> {
+        let Some(table) = self.regions.iter().position(|region| region.name == TWO_OVER_PI) else {
+            return HashSet::new();
+        };
+        let reads_table = |statement: &Statement<'a>| {
+            statement.opcode == "ld.global.nc.u32"
+                && statement.address().is_some_and(|(base, _)| self.trace(base).into_iter().eq([table]))
+        };
+        let reduction = |start: usize| {
+            let following = &statements[start + 1..];
+            let length = following.iter().take(LONGEST_REDUCTION).position(|last| last.opcode == "cvt.rn.f64.s64")?;
+            let is_own =
+                |statement: &Statement| statement.bracketed().is_none() || statement.opcode.ends_with(".local.u32");
+            following[..length].iter().all(is_own).then_some(start..=start + length)
+        };
+        (0..statements.len()).filter(|&start| reads_table(&statements[start])).filter_map(reduction).flatten().collect()
     }
 }

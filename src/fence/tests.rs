@@ -74,6 +74,22 @@ fn an_access_that_cannot_stray_is_left_alone() {
 }
 
 #[test]
+fn only_the_driver_s_own_reduction_of_an_angle_goes_unchecked() {
+    let stops = |table: &str, between: &str| {
+        let body = format!(
+            "cvt.u64.u32 %rd5, %r1; mov.u64 %rd6, {table}; add.s64 %rd7, %rd6, %rd5; ld.global.nc.u32 %r2, [%rd7];\n\
+             add.s64 %rd8, %SPL, %rd5; st.local.u32 [%rd8], %r2; {between} cvt.rn.f64.s64 %fd1, %rd5;\n\
+             st.local.u32 [%rd8], %r2;"
+        );
+        let tables = ".global .align 4 .b8 __cudart_i2opi_f[24];\n.global .align 4 .b8 mine[24];";
+        fenced(tables, &body).matches("@%kp_bad bra").count()
+    };
+    assert_eq!(stops("__cudart_i2opi_f", ""), 1);
+    assert_eq!(stops("mine", ""), 3);
+    assert_eq!(stops("__cudart_i2opi_f", "st.global.u32 [%rd3], 0;"), 4);
+}
+
+#[test]
 fn only_functions_that_lead_to_a_check_take_the_list() {
     let helpers = ".func put(.param .b64 put_param_0)\n;\n\
                    .func outer()\n{\ncall.uni put, (param0);\nret;\n}\n\

@@ -3,7 +3,7 @@
 use super::{cache, draft};
 use crate::{
     diagnostics::{fault::Fault, log as driver_log},
-    engine::Compiled,
+    engine::{Compiled, Product},
     fence::Fence,
     plan::{
         job::Binary,
@@ -69,9 +69,12 @@ impl Order {
         Self { source: source.clone(), variant, key: cache_key(device, code) }
     }
 
-    fn fence(&self) -> Option<Fence> {
+    fn product(&self, device: &Device) -> Product {
         let source = &*self.source;
-        Some(match self.variant {
+        if !device.is_nvidia() || source.unchecked {
+            return Product::Binary;
+        }
+        Product::Fenced(match self.variant {
             Variant::Final(None) => Fence { tokens: source.first_tokens(), ..Fence::default() },
             Variant::Final(Some(_)) => Fence::default(),
             Variant::Draft { .. } => {
@@ -127,13 +130,13 @@ impl Compiler<'_> {
                 if self.device.is_nvidia() {
                     options += " -nv-line-info";
                 }
-                self.client.compile(order.final_text(), &options, order.fence(), self.timeout)?
+                self.compile(order.final_text(), &options, order.product(self.device))?
             }
             Variant::Draft { lifted, optimised, .. } => {
                 if !optimised {
                     options += " -cl-opt-disable";
                 }
-                self.hastily(source, &lifted.text(source), &options, order.fence())?
+                self.hastily(source, &lifted.text(source), &options, order.product(self.device))?
             }
         };
         let bare = source.outline.functions.iter().any(|function| function.arguments.is_empty());
@@ -183,9 +186,9 @@ impl Compiler<'_> {
     /// NVIDIA writes bad PTX for a kernel without arguments when it is asked for argument info. So
     /// the text is built without that, and the draft's text, whose kernels all have one, is asked.
     fn in_two_steps(&self, order: &Order, plain: &str) -> Result<Compiled, Fault> {
-        let mut compiled = self.client.compile(order.final_text(), plain, order.fence(), self.timeout)?;
+        let mut compiled = self.compile(order.final_text(), plain, order.product(self.device))?;
         let draft = Lifted::of(&order.source, false).text(&order.source);
-        let mut asked = self.client.compile(draft, &options(&order.source), None, self.timeout)?;
+        let mut asked = self.compile(draft, &options(&order.source), Product::Signatures)?;
         for kernel in &mut compiled.kernels {
             if let Some(known) = asked
                 .kernels
@@ -198,10 +201,16 @@ impl Compiler<'_> {
         Ok(compiled)
     }
 
+    fn compile(&self, text: String, options: &str, product: Product) -> Result<Compiled, Fault> {
+        // The driver builds a fenced program twice.
+        let builds = if matches!(product, Product::Fenced(Fence { alone: false, .. })) { 2 } else { 1 };
+        self.client.compile(text, options, product, self.timeout.saturating_mul(builds))
+    }
+
     /// Compiles `text`, a variant of `source`, with any shortcut that the driver allows.
-    fn hastily(&self, source: &Source, text: &str, options: &str, fence: Option<Fence>) -> Result<Compiled, Fault> {
+    fn hastily(&self, source: &Source, text: &str, options: &str, product: Product) -> Result<Compiled, Fault> {
         let (header, more) = draft::slim_header(self.device, source).unwrap_or_default();
-        self.client.compile(header + text, &format!("{options}{more}"), fence, self.timeout)
+        self.compile(header + text, &format!("{options}{more}"), product)
     }
 
     fn layouts(&self, source: &Source, kernels: &[Signature]) -> Result<Layouts, Fault> {
@@ -211,9 +220,9 @@ impl Compiler<'_> {
             return Ok(known.reflection.layouts.clone());
         }
         let (text, options) = (probe.text(), options(source));
-        let mut compiled = self.hastily(source, &text, &format!("{options} -cl-opt-disable"), None)?;
+        let mut compiled = self.hastily(source, &text, &format!("{options} -cl-opt-disable"), Product::Signatures)?;
         if compiled.failure.is_some() {
-            compiled = self.client.compile(text, &options, None, self.timeout)?;
+            compiled = self.compile(text, &options, Product::Signatures)?;
         }
         if let Some(failure) = compiled.failure {
             log::warn!("the layout probe failed with {failure}\n{}", compiled.log);
@@ -230,7 +239,7 @@ impl Compiler<'_> {
     pub fn warm_up(&self) -> Result<(), Fault> {
         let salt = key(std::time::SystemTime::now());
         let text = format!("kernel void warm_{salt}(global float *out) {{ *out += 1; }}");
-        self.hastily(&Source::default(), &text, "-cl-opt-disable", Some(Fence::default())).map(drop)
+        self.hastily(&Source::default(), &text, "-cl-opt-disable", Product::Binary).map(drop)
     }
 }
 

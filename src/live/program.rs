@@ -50,7 +50,7 @@ impl Program {
         findings.sort_by_key(|finding| finding.severity);
         let code = Code {
             binary: build.binary.clone(),
-            fenced: build.fenced.clone().filter(|_| !planned.plan.unchecked),
+            fenced: build.fenced.clone(),
             literals: lifted.map(|lifted| lifted.literals.clone()),
             draft: lifted.is_some(),
             borrowed: None,

@@ -413,7 +413,6 @@ impl<'a> Binder<'a> {
         let loaded = self.plan.memories.iter().find_map(|memory| memory.loaded_size());
         self.plan.canvas = self.settings.size.or(canvas).or(loaded);
         self.plan.restart = notes.has(Word::Restart);
-        self.plan.unchecked = notes.has(Word::Unchecked);
     }
 
     /// Reports annotations and settings that nothing has used.

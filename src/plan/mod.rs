@@ -54,8 +54,6 @@ pub struct Plan {
     pub canvas: Option<[usize; 2]>,
     /// `@restart`.
     pub restart: bool,
-    /// `@unchecked`.
-    pub unchecked: bool,
 }
 
 /// A plan, and all that is wrong with it.

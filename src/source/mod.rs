@@ -42,6 +42,8 @@ pub struct Source {
     pub outline: Outline,
     /// Compiler options from `@options`.
     pub options: Vec<String>,
+    /// `@unchecked`.
+    pub unchecked: bool,
     segments: Vec<Segment>,
     line_starts: Vec<usize>,
 }
@@ -112,6 +114,7 @@ impl Source {
         let live = source.outline.arms_by_text();
         let mut more_folders = Vec::new();
         for annotation in source.file_annotations(&live, &environment.annotations) {
+            source.unchecked |= annotation.word == Word::Unchecked;
             if annotation.word != Word::Options {
                 continue;
             }
@@ -202,7 +205,7 @@ impl Source {
     pub fn interface_key(&self) -> u64 {
         let globals = self.outline.globals.iter().flat_map(|range| &self.outline.code[range.clone()]);
         let tokens = self.tokens.iter().filter(|token| token.directive).chain(globals);
-        key((tokens.map(|token| self.word(token)).collect::<Vec<_>>(), &self.options))
+        key((tokens.map(|token| self.word(token)).collect::<Vec<_>>(), &self.options, self.unchecked))
     }
 
     /// Hashes tokens, each with the spelling that stands for it, and the options.
@@ -220,7 +223,7 @@ impl Source {
             }
             previous_end = token.end;
         }
-        self.options.hash(&mut hasher);
+        (&self.options, self.unchecked).hash(&mut hasher);
         hasher.finish()
     }
 }

@@ -3,8 +3,7 @@
 use super::{Command, Event, Launch, Output, Reply, Worker};
 use crate::{
     diagnostics::fault::Fault,
-    engine::{Compiled, GlProperties, Surface, Survey},
-    fence::Fence,
+    engine::{Compiled, GlProperties, Product, Surface, Survey},
     plan::{
         job::{Job, Report, Shape},
         reflection::Device,
@@ -80,14 +79,8 @@ impl Client {
         })
     }
 
-    pub fn compile(
-        &self,
-        text: String,
-        options: &str,
-        fence: Option<Fence>,
-        timeout: Duration,
-    ) -> Result<Compiled, Fault> {
-        ask!(self, Command::Compile { text, options: options.into(), fence }, timeout, Reply::Compiled(compiled) => compiled)
+    pub fn compile(&self, text: String, options: &str, product: Product, timeout: Duration) -> Result<Compiled, Fault> {
+        ask!(self, Command::Compile { text, options: options.into(), product }, timeout, Reply::Compiled(compiled) => compiled)
     }
 
     pub fn attach(&self, shape: Shape, surfaces: Vec<Surface>) -> Result<(), Fault> {

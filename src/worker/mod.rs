@@ -19,8 +19,7 @@ pub use process::{program, use_program};
 
 use crate::{
     diagnostics::fault::Fault,
-    engine::{self, Compiled, Engine, GlProperties, Surface, Survey},
-    fence::Fence,
+    engine::{self, Compiled, Engine, GlProperties, Product, Surface, Survey},
     plan::{
         job::{Job, Report, Shape},
         reflection::Device,
@@ -35,21 +34,9 @@ use std::{ffi::OsString, sync::Arc};
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Command {
     Survey,
-    Open {
-        device: Option<String>,
-        gl: GlProperties,
-        guards: bool,
-    },
-    /// With a `fence` the program will be run. Without, it is only asked about.
-    Compile {
-        text: String,
-        options: String,
-        fence: Option<Fence>,
-    },
-    Attach {
-        shape: Shape,
-        surfaces: Vec<Surface>,
-    },
+    Open { device: Option<String>, gl: GlProperties, guards: bool },
+    Compile { text: String, options: String, product: Product },
+    Attach { shape: Shape, surfaces: Vec<Surface> },
     Run(Job),
 }
 
@@ -166,8 +153,8 @@ fn obey(engine: &mut Option<Engine>, command: Command, note: impl Fn(usize)) -> 
             let (opened, calls) = trace::record(true, || Engine::open(device.as_deref(), &gl, guards));
             Ok(Reply::Opened(Box::new(engine.insert(opened?).device().clone()), calls))
         }
-        Command::Compile { text, options, fence } => {
-            engine.as_ref().ok_or_else(closed)?.compile(&text, &options, fence.as_ref()).map(Reply::Compiled)
+        Command::Compile { text, options, product } => {
+            engine.as_ref().ok_or_else(closed)?.compile(&text, &options, &product).map(Reply::Compiled)
         }
         Command::Attach { shape, surfaces } => {
             let (attached, calls) = trace::record(true, || engine.as_mut().ok_or_else(closed)?.attach(shape, surfaces));

@@ -147,8 +147,8 @@ impl Session {
         let findings = [assembly.unbound, assembly.findings].concat();
         let Some(mut program) = assembly.program else { return self.refuse(findings) };
         if let Outcome::Draft(_, lifted, Some(base)) = outcome {
-            let fenced = base.fenced.as_ref().filter(|_| !program.plan.unchecked);
-            program.code.borrowed = Some((fenced.unwrap_or(&base.binary).clone(), lifted.omitted.clone()));
+            let binary = base.fenced.as_ref().unwrap_or(&base.binary);
+            program.code.borrowed = Some((binary.clone(), lifted.omitted.clone()));
         }
         if self.overrule(&program) {
             return self.edited();
