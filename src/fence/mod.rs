@@ -1,7 +1,7 @@
 //! Puts a bounds check before each memory access of an NVIDIA program, whose binary is PTX text.
 //!
-//! A fault on a GPU loses the device to its process, and can break OpenGL in every other. So a
-//! work-item that is about to stray notes that in a [record](record), and ends. A fenced kernel
+//! A fault on a GPU loses the device to its process, and can break OpenGL in others. So a
+//! work-item that is about to stray notes that in a [`record`], and ends. A fenced kernel
 //! takes two more arguments: the [`Bounds`] of the others, and the record's buffer.
 
 mod checks;

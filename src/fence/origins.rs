@@ -99,6 +99,8 @@ impl<'a> Origins<'a> {
                 && statement.operands.last().is_some_and(|value| origins.is_literals(value))
         };
         origins.literals_slot = statements.iter().find(keeps_literals).and_then(Statement::bracketed);
+        // The optimiser may drop a function's unused parameter, and leave the user's pointer last.
+        origins.literals = literals.filter(|_| kernel || origins.literals_slot.is_some());
         origins
     }
 

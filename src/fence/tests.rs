@@ -106,6 +106,12 @@ fn only_functions_that_lead_to_a_check_take_the_list() {
 }
 
 #[test]
+fn an_optimised_function_s_last_pointer_is_not_taken_for_the_literals() {
+    let helper = ".func draft(.param .b64 draft_param_0)\n{\nld.param.u64 %rd1, [draft_param_0];\nst.global.u32 [%rd1], 0;\nret;\n}";
+    assert_eq!(fenced(helper, "").matches("call kp_check").count(), 1);
+}
+
+#[test]
 fn a_record_names_the_argument_and_the_element() {
     let buffer = |bytes| Bounds { bytes, slack: 0, element: Some(4) };
     let (bounds, starts) = ([buffer(256), Bounds::default(), buffer(20)], [1 << 40, 0, 2 << 40]);
