@@ -10,6 +10,7 @@ use super::{
     dialogs::Dialogs,
     editor::Editor,
     gallery::Gallery,
+    input::Backlog,
     panels::{self, inspector::Inspector, lab::Lab, lessons::Lessons, problems::Problems, profiler::Profiler},
     preferences::{Preferences, Tab},
     theme,
@@ -78,6 +79,7 @@ pub struct App {
     workspace: Workspace,
     preferences: Preferences,
     actions: Vec<Action>,
+    backlog: Backlog,
     editor: Editor,
     canvas: Canvas,
     problems: Problems,
@@ -107,6 +109,7 @@ impl App {
         Self {
             live,
             screen: None,
+            backlog: Backlog::default(),
             context,
             linking,
             workspace: Workspace::default(),
@@ -329,7 +332,8 @@ impl eframe::App for App {
         }
     }
 
-    fn raw_input_hook(&mut self, _: &Context, input: &mut egui::RawInput) {
+    fn raw_input_hook(&mut self, context: &Context, input: &mut egui::RawInput) {
+        self.backlog.pace(context, &mut input.events);
         if let Some(typed) = self.keyboard.as_ref().and_then(|keyboard| keyboard.try_recv().ok()) {
             self.actions.push(if typed.is_some() { Action::FocusEditor } else { Action::Revert });
             input.events.extend(typed.map(egui::Event::Text));

@@ -6,6 +6,7 @@ mod canvas;
 mod dialogs;
 mod editor;
 mod gallery;
+mod input;
 mod panels;
 mod preferences;
 mod task;

@@ -59,6 +59,11 @@ fn a_slider_and_the_mouse_reach_the_kernel() {
     window.wait_for([200, 200, 52]);
     sandbox.edit("k.cl", "@default 0", "@default 1");
     window.wait_for([100, 200, 52]);
+    // A slider stays where it was let go, though the window hears of the next move in the same frame.
+    window.xdotool(&"mousemove 1182 95 sleep 0.2 mousedown 1".split(' ').collect::<Vec<_>>());
+    window.wait_for([200, 200, 52]);
+    window.xdotool(&["mouseup", "1", "mousemove", "700", "100"]);
+    window.wait_for([200, 0, 52]);
 }
 
 #[test]
