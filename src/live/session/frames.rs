@@ -53,6 +53,8 @@ pub(super) struct Frames {
     pub canvas: [usize; 2],
     pub scale: f32,
     started: Instant,
+    /// When a frame was last seen making memory, which is slow for a large input but never hangs.
+    making: Instant,
     took: Duration,
     min_interval: Duration,
     dispatched: u64,
@@ -81,6 +83,7 @@ impl Default for Frames {
             canvas: DEFAULT_CANVAS,
             scale: 1.0,
             started: Instant::now(),
+            making: Instant::now(),
             took: Duration::ZERO,
             min_interval: MIN_INTERVAL,
             dispatched: 0,
@@ -116,7 +119,8 @@ pub struct Delivery {
 
 /// A frame that is taking long.
 pub struct Flight {
-    pub kernel: String,
+    /// What is at work, as the start of a sentence.
+    pub subject: String,
     pub age: Duration,
 }
 
@@ -216,11 +220,12 @@ impl Session {
     /// The frame in flight, if it is slow.
     pub fn slow_frame(&self) -> Option<Flight> {
         let age = self.frames.started.elapsed();
-        let kernel = match self.activity()? {
-            Activity::Running(kernel) => kernel,
-            _ => "the engine".into(),
+        let subject = match self.activity()? {
+            Activity::Running(kernel) => format!("`{kernel}`"),
+            Activity::Making(memory) => format!("The filling of `{memory}`"),
+            _ => "The engine".into(),
         };
-        (age >= SLOW).then_some(Flight { kernel, age })
+        (age >= SLOW).then_some(Flight { subject, age })
     }
 
     fn activity(&self) -> Option<Activity> {
@@ -261,7 +266,7 @@ impl Session {
     }
 
     fn overdue_at(&self) -> Instant {
-        self.frames.started + OVERDUE.max(self.frames.took * OVERDUE_FACTOR)
+        self.frames.started.max(self.frames.making) + OVERDUE.max(self.frames.took * OVERDUE_FACTOR)
     }
 
     fn is_animated(&self) -> bool {
@@ -294,10 +299,14 @@ impl Session {
     pub(super) fn proceed(&mut self) {
         let now = Instant::now();
         if self.frames.flight.is_some() {
-            self.news |= self.frames.started.elapsed() >= SLOW;
+            let slow = self.frames.started.elapsed() >= SLOW;
+            self.news |= slow;
+            if slow && matches!(self.activity(), Some(Activity::Making(_))) {
+                self.frames.making = now;
+            }
             if self.frames.changed && now >= self.overdue_at() && !self.is_local() {
                 let slow = self.slow_frame().map_or(String::new(), |slow| {
-                    format!("`{}` had run for {:.1} s, so it was ended. ", slow.kernel, slow.age.as_secs_f32())
+                    format!("{} had run for {:.1} s, so it was ended. ", slow.subject, slow.age.as_secs_f32())
                 });
                 self.restart();
                 self.notice = Some(slow + "That is a reset: time and memory start again.");

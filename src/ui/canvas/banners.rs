@@ -34,7 +34,7 @@ pub fn banners(ui: &mut Ui, room: Rect, session: &mut Session, actions: &mut Vec
         banner(palette.warning, &mut |ui| {
             ui.ctx().request_repaint_after_secs(0.1);
             ui.horizontal_wrapped(|ui| {
-                ui.label(format!("`{}` has run for {:.1} s.", slow.kernel, slow.age.as_secs_f32()));
+                ui.label(format!("{} has run for {:.1} s.", slow.subject, slow.age.as_secs_f32()));
                 Action::Stop.button(
                     ui,
                     if session.is_local() { "Stop, and restart over the copy link" } else { "Stop" },
