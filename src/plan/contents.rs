@@ -2,7 +2,7 @@
 
 use super::{
     number::{Number, Scalar},
-    pixels::Pixels,
+    pixels::{Layout, Pixels},
     types::Type,
 };
 use crate::source::key;
@@ -108,6 +108,15 @@ impl Contents {
                 for (index, pixel) in bytes.chunks_exact_mut(pixels.bytes()).enumerate() {
                     let x = ((index % width) as f64 + 0.5 - width as f64 / 2.0) / height;
                     pixels.write(sample(x, ((index / width) as f64 + 0.5) / height), pixels.white(), pixel);
+                }
+            }
+            // A photograph's bytes mostly stay as they are, and copying them is many times faster.
+            Self::Picture { input, channels: channels @ 3.., pixels, white: 255.0 }
+                if (input.scalar, pixels.scalar, pixels.stride) == (Some(Scalar::U8), Scalar::U8, 4)
+                    && matches!(pixels.layout, Layout::Rgba | Layout::Rgbx) =>
+            {
+                for (from, to) in input.bytes.chunks_exact(*channels).zip(bytes.as_chunks_mut().0) {
+                    *to = [from[0], from[1], from[2], from.get(3).copied().unwrap_or(255)];
                 }
             }
             Self::Picture { input, channels, pixels, white } => {

@@ -94,6 +94,14 @@ fn inputs_load_and_dumps_load_again() {
     assert_pixels(&sandbox.render("k.cl --dump out=out.npy"), (5, 3), |x, y| [x * 10, y, 7]);
     assert_pixels(&sandbox.render("k.cl --annotate in=@load~out.npy"), (5, 3), |x, y| [x * 10, y, 7]);
     assert_pixels(&sandbox.render("k.cl --annotate in=@load~deep.png"), (5, 3), |x, _| [x; 3]);
+    ImageBuffer::from_fn(2, 1, |x, _| image::Rgba([x as u8, 2, 3, 4])).save(sandbox.path("clear.png")).unwrap();
+    sandbox.write("bytes.cl", "kernel void k(global uchar4 *in) { in[0] = in[0]; }");
+    assert_eq!(
+        sandbox.dump("bytes.cl --annotate in=@load~clear.png", ["in"])[0].1,
+        [0, 2, 3, 4, 1, 2, 3, 4].map(f64::from)
+    );
+    let opaque = (0..15).flat_map(|at| [at % 5 * 10, at / 5, 7, 255].map(f64::from));
+    assert_eq!(sandbox.dump("bytes.cl --annotate in=@load~\"a~b.png\"", ["in"])[0].1, opaque.collect::<Vec<_>>());
 }
 
 #[test]
