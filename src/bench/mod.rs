@@ -6,7 +6,13 @@ mod pilot;
 mod reloads;
 mod vitals;
 
-use crate::{lab::frames::Way, link::Kind, live::Project, plan::reflection::Device, ui::Remote};
+use crate::{
+    lab::frames::Way,
+    link::Kind,
+    live::{Project, project::built_in_presets},
+    plan::reflection::Device,
+    ui::Remote,
+};
 use pilot::Pilot;
 
 pub struct Benchmark {
@@ -52,4 +58,14 @@ impl Benchmark {
         reloads::run(self, &mut pilot)?;
         vitals::run(self, &mut pilot)
     }
+
+    /// The user's kernels, or else the gallery.
+    fn gallery(&self) -> Vec<Project> {
+        let gallery = built_in_presets().into_iter().step_by(if self.quick { 6 } else { 1 }).map(Project::at);
+        if self.projects.is_empty() { gallery.collect() } else { self.projects.clone() }
+    }
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }

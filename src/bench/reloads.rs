@@ -1,6 +1,6 @@
 //! From the write of a file to new pixels, against a bare rebuild.
 
-use super::{Benchmark, Pilot, kernels};
+use super::{Benchmark, Pilot, geometric_mean, kernels};
 use crate::{
     live::{
         batch::{Batch, Host},
@@ -82,9 +82,7 @@ fn bare_rebuild(batch: &mut Batch) -> anyhow::Result<f64> {
     let source = batch.program.loaded.source.clone();
     let build =
         Op::Build { key: batch.program.code.binary.key, text: edits(&source)?.0, options: source.options.join(" ") };
-    let ops = std::iter::once(build)
-        .chain(batch.frame(Default::default(), &batch.program.code.clone())?.into_ops())
-        .collect();
+    let ops = std::iter::once(build).chain(batch.frame(Default::default(), false)?.into_ops()).collect();
     let started = Instant::now();
     batch.run(Job { ops, ..Job::default() })?;
     Ok(started.elapsed().as_secs_f64() * 1e3)
@@ -109,7 +107,7 @@ fn measure(benchmark: &Benchmark, pilot: &mut Pilot, subject: &Subject) -> anyho
     pilot.remote.live.lock().set_playing(false);
     let host = Host::on(Some(benchmark.device.index.to_string())).with_plain_driver();
     let mut batch = Batch::open(&project, &host)?;
-    batch.program.code = batch.program.code.unfenced();
+    batch.program.code.fenced = None;
     batch.step(Default::default())?;
     bare_rebuild(&mut batch)?;
     times[0] = (0..rounds).map(|_| bare_rebuild(&mut batch)).collect::<Result<_, _>>()?;
@@ -126,11 +124,9 @@ pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
         let cells =
             ours.map(|ours| if ours.is_nan() { "-".into() } else { format!("{ours:.0} ms, {:.1}x", bare / ours) });
         say(format!("| {} | {bare:.0} | {} |", subject.name, cells.join(" | ")));
-        ratios.iter_mut().zip(ours).for_each(|(all, ours)| all.extend((!ours.is_nan()).then_some((bare / ours).ln())));
+        ratios.iter_mut().zip(ours).for_each(|(all, ours)| all.extend((!ours.is_nan()).then_some(bare / ours)));
         if index + 1 == real.len() {
-            let means = ratios
-                .each_ref()
-                .map(|logs| format!("**{:.1}x**", (logs.iter().sum::<f64>() / logs.len() as f64).exp()));
+            let means = ratios.each_ref().map(|all| format!("**{:.1}x**", geometric_mean(all)));
             say(format!("| **geometric mean of the {} above** | | {} |", real.len(), means.join(" | ")));
         }
     }

@@ -28,6 +28,7 @@ impl Bounds {
     /// The bytes that one takes in the kernel's argument.
     pub const SIZE: usize = 16;
 
+    /// The bounds as that argument. PTX has no empty arrays, so it has one entry too many.
     pub fn argument(all: &[Self]) -> Vec<u8> {
         let all = all.iter().copied().chain([Self::default()]);
         all.flat_map(|bounds| [bounds.bytes, bounds.slack]).flat_map(u64::to_ne_bytes).collect()

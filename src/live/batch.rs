@@ -150,16 +150,17 @@ impl Batch {
         self.scheduler.reset();
     }
 
-    /// The ops of the frame at `clock`. They must be run.
-    pub fn frame(&mut self, clock: Clock, code: &schedule::Code) -> Result<schedule::Frame, Diagnostic> {
+    /// The ops of the frame at `clock`. They must be run. `fenced` keeps the bounds checks, where there are any.
+    pub fn frame(&mut self, clock: Clock, fenced: bool) -> Result<schedule::Frame, Diagnostic> {
         self.clock = clock;
         let scope =
             Scope::new(&self.program.plan, &self.device, &NO_VALUES, self.canvas).during(clock, Default::default());
+        let code = if fenced { &self.program.code } else { &self.program.code.unfenced() };
         self.scheduler.frame(&scope, code)
     }
 
     pub fn step(&mut self, clock: Clock) -> Result<(), Diagnostic> {
-        let ops = self.frame(clock, &self.program.code.clone())?.into_ops();
+        let ops = self.frame(clock, true)?.into_ops();
         self.run(Job { ops, ..Job::default() }).map(drop)
     }
 

@@ -170,7 +170,7 @@ impl Tuner<'_> {
 
     /// Runs frame 0, all of it or only the pass, and returns the pass's milliseconds.
     fn time(&mut self, alone: bool) -> Result<f64, Diagnostic> {
-        let frame = self.batch.frame(first_clock(), &self.batch.program.code.unfenced())?;
+        let frame = self.batch.frame(first_clock(), false)?;
         let wanted = frame
             .steps
             .into_iter()
