@@ -8,6 +8,7 @@ use crate::{
     },
     plan::preset::Settings,
     source::files::{self, Files},
+    storage,
 };
 use anyhow::{Context, ensure};
 use image::{Rgba, RgbaImage};
@@ -128,7 +129,7 @@ impl Lesson {
                 name => folder.join(name),
             };
             if !copy.exists() {
-                files::write(&copy, &files::read(&original, u64::MAX)?)?;
+                storage::write(&copy, &files::read(&original, u64::MAX)?)?;
             }
         }
         Ok(Project { settings: self.trials[0].clone(), ..Project::at(kernel) })
@@ -138,9 +139,10 @@ impl Lesson {
         self.learners_folder().join(PASSED).exists()
     }
 
-    pub fn mark_passed(&self) -> std::io::Result<()> {
-        std::fs::create_dir_all(self.learners_folder())?;
-        std::fs::write(self.learners_folder().join(PASSED), "")
+    pub fn mark_passed(&self) -> anyhow::Result<()> {
+        let mark = self.learners_folder().join(PASSED);
+        storage::make_folder_for(&mark)?;
+        storage::write(&mark, b"")
     }
 
     fn render(&self, kernel: &Project, trial: &Settings, host: &Host) -> Result<RgbaImage, Failure> {

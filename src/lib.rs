@@ -15,6 +15,7 @@ pub mod live;
 pub mod media;
 pub mod plan;
 pub mod source;
+pub mod storage;
 pub mod trace;
 pub mod ui;
 pub mod worker;

@@ -207,3 +207,11 @@ fn the_exported_c_host_shares_its_texture_and_its_vertices() {
         crate::support::assert_host_matches(&sandbox, preset, "c", "link: shared");
     }
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn macros_and_conditionals_mean_what_they_do_to_the_compiler() {
+    support::macros::assert_values_are_the_compiler_s(&sandbox());
+    support::macros::assert_options_follow_arms(&sandbox());
+    support::macros::assert_positions_are_the_user_s(&sandbox());
+}

@@ -10,10 +10,7 @@ use crate::{
         job::{Job, Op},
         preset::Settings,
     },
-    source::{
-        Source, files, key,
-        rewrite::{float_literal, splice},
-    },
+    source::{Source, files, key, lex::splice, rewrite::float_literal},
 };
 use anyhow::Context;
 use std::{collections::HashSet, time::Instant};

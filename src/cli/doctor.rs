@@ -11,7 +11,7 @@ use crate::{
     },
     plan::reflection::Device,
     source::files,
-    worker::Client,
+    worker::{Client, Containment},
 };
 use serde_json::json;
 use std::process::Command;
@@ -33,6 +33,21 @@ fn run_a_kernel(device: &Device) -> Result<(), Failure> {
     let mut project = Project::at(files::built_in("assets/new.cl"));
     project.settings.size = Some([32, 32]);
     Ok(Batch::open(&project, &Host::on(Some(device.index.to_string())))?.step(Default::default())?)
+}
+
+fn describe(Containment { files, tcp, local_sockets }: Containment) -> String {
+    let deeds = [(files, "write your files"), (tcp, "open TCP connections"), (local_sockets, "reach local sockets")];
+    let list = |forbidden: bool| {
+        let deeds: Vec<_> = deeds.iter().filter(|deed| deed.0 == forbidden).map(|deed| deed.1).collect();
+        deeds.join(", ")
+    };
+    match (files, local_sockets) {
+        (false, _) => format!("none. On a CPU driver, a kernel can {}: run only those that you trust", list(false)),
+        (true, false) => {
+            format!("kernels cannot {}. They can {}; a newer Linux forbids that too", list(true), list(false))
+        }
+        (true, true) => format!("kernels cannot {}", list(true)),
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -85,6 +100,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
             experiments.push(json!({ "mistake": mistake.title(), "rule": mistake.rule(), "outcome": outcome }));
         }
     }
+    let containment = Containment::of_this_system();
+    text(format!("Containment: {}", describe(containment)));
     let tools = [
         ("Oclgrind", "memory checks", oclgrind().is_some()),
         ("ffmpeg", "MP4 files", Command::new("ffmpeg").arg("-version").output().is_ok()),
@@ -102,6 +119,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         say(json!({
             "ok": ran.is_ok(), "problem": ran.as_ref().err(), "platforms": platforms, "devices": devices, "device": chosen.ok().map(|device| device.index),
             "gl": gl.ok(), "links": links, "experiments": experiments, "oclgrind": tools[0].2, "ffmpeg": tools[1].2,
+            "containment": containment,
         }));
     }
     ran.map(|()| true).map_err(|why| anyhow::anyhow!(why).into())

@@ -51,7 +51,7 @@ enum Command {
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
-    Worker { address: String },
+    Worker(crate::worker::Arguments),
     #[command(hide = true)]
     Errand(errand::Arguments),
 }
@@ -62,6 +62,8 @@ type Outcome = Result<bool, Failure>;
 /// The exit status is 0 when all is well, 1 when the user's kernel, preset or data is at fault,
 /// and 2 for a wrong call or no OpenCL.
 pub fn main() -> ExitCode {
+    // SAFETY: this is the first thing that the program does.
+    unsafe { crate::worker::share_driver_cache() };
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("KERNELPAD_LOG", "off"))
         .format_timestamp_millis()
         .init();
@@ -84,8 +86,10 @@ pub fn main() -> ExitCode {
             report::say(String::from_utf8_lossy(&script));
             Ok(true)
         }
-        Some(Command::Worker { address }) => crate::worker::serve(address).map(|()| true).map_err(Failure::from),
+        Some(Command::Worker(arguments)) => crate::worker::serve(arguments).map(|()| true).map_err(Failure::from),
     };
+    // The window may have been closed during a recording.
+    crate::storage::abandon_all();
     ExitCode::from(match outcome {
         Ok(well) => u8::from(!well),
         Err(Failure::Findings(findings)) => {

@@ -7,7 +7,7 @@ use crate::{
         project::{DEFAULT_PRESET, Project},
     },
     plan::preset::{Given, Override, Settings, check_size},
-    source::{files, lex::is_name},
+    source::{files, options::Define},
 };
 use std::{
     path::{Path, PathBuf},
@@ -82,7 +82,7 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
 }
 
 fn define(text: &str) -> Result<String, String> {
-    if is_name(text) { Ok(text.into()) } else { Err("write NAME or NAME=VALUE".into()) }
+    Define::parse(text).map(|_| text.into()).map_err(|why| format!("{why}: write NAME or NAME=VALUE"))
 }
 
 pub fn finite(text: &str) -> Result<f64, String> {

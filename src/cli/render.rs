@@ -7,16 +7,13 @@ use super::{
 };
 use crate::{
     diagnostics::Diagnostic,
-    live::batch::{Batch, Failure, Host, Timeline},
+    live::batch::{Batch, Host, Timeline},
     media::{movie::Destination, npy},
-    source::files::{self, Replacement},
+    plan::Plan,
+    source::files,
     worker::Output,
 };
-use anyhow::Context;
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,8 +32,8 @@ pub struct Arguments {
     #[arg(long, value_name = "T", default_value = "0", value_parser = finite, allow_negative_numbers = true)]
     time: f64,
     /// Write a memory's numbers after the last frame
-    #[arg(long, value_name = "NAME=FILE.npy", value_parser = pair)]
-    dump: Vec<(String, String)>,
+    #[arg(long, value_name = "NAME=FILE.npy", value_parser = dump)]
+    dump: Vec<(String, PathBuf)>,
     #[command(flatten)]
     timeout: TimeoutOption,
     #[command(flatten)]
@@ -51,36 +48,39 @@ pub fn run(arguments: &Arguments) -> Outcome {
         Batch::open(&project, &Host { output: Output::echo(), ..arguments.options.host(&arguments.timeout) })?;
     report::complain(&batch.warnings);
 
-    let dumps = arguments.dump.iter().map(|(name, path)| {
-        let plan = &batch.program.plan;
-        let names: Vec<_> = plan.memories.iter().map(|memory| &*memory.name).collect();
-        let unknown = || {
-            Diagnostic::error(format!("--dump {name}: no image or buffer has this name"))
-                .hint(format!("The names are: {}.", names.join(", ")))
-        };
-        let memory = plan.memory(name).ok_or_else(unknown)?;
-        Ok((memory, Replacement::of(Path::new(path)).with_context(|| format!("cannot write {path}"))?))
-    });
-    let dumps = dumps.collect::<Result<Vec<_>, Failure>>()?;
-
+    let (mut changes, mut dumps) = (batch.changes(), Vec::new());
+    for (name, path) in &arguments.dump {
+        dumps.push((dumped_memory(&batch.program.plan, name)?, changes.reserve(path)?));
+    }
     let bar = report::progress(arguments.frames, "frames");
     let timeline = Timeline { frames: arguments.frames, fps: arguments.fps, start: arguments.time };
-    let movie = batch.record(timeline, destination.as_ref(), || {
+    let changes = batch.record(timeline, destination.as_ref(), changes, || {
         bar.inc(1);
         true
     })?;
-    let written = dumps.into_iter().map(|(index, mut replacement)| {
+    for (index, file) in dumps {
         let memory = &batch.program.plan.memories[index];
-        let file = npy::write(memory, batch.scope().extent(index)?, &batch.read(&memory.name)?)?;
-        replacement.file.write_all(&file).with_context(|| format!("cannot write the dump of `{}`", memory.name))?;
-        Ok(replacement.close())
-    });
-    let written = written.collect::<Result<Vec<_>, Failure>>();
-    match movie {
-        Some(movie) if written.is_ok() => movie.finish()?,
-        Some(movie) => movie.abandon(),
-        None => {}
+        let (extent, bytes) = (batch.scope().extent(index)?, batch.read(&memory.name)?);
+        file.fill(|writer| npy::write(writer, memory, extent, &bytes))?;
     }
-    written?.into_iter().try_for_each(files::Pending::commit).context("cannot write a dump")?;
+    changes.commit()?;
     Ok(true)
+}
+
+fn dump(text: &str) -> Result<(String, PathBuf), String> {
+    let (name, path) = pair(text)?;
+    match &*files::extension(Path::new(&path)) {
+        "npy" => Ok((name, path.into())),
+        _ => Err(format!(
+            "a dump is a NumPy file, so its name must end in .npy. For a picture of it, use -o with --annotate '{name}=@show'"
+        )),
+    }
+}
+
+fn dumped_memory(plan: &Plan, name: &str) -> Result<usize, Diagnostic> {
+    plan.memory(name).ok_or_else(|| {
+        let names: Vec<_> = plan.memories.iter().map(|memory| &*memory.name).collect();
+        Diagnostic::error(format!("--dump {name}: no image or buffer has this name"))
+            .hint(format!("The names are: {}.", names.join(", ")))
+    })
 }

@@ -8,6 +8,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::{IsTerminal, Write};
 
+/// The most bytes of a line that are looked at, on each side of a finding. A terminal shows fewer.
+const EXCERPT: usize = 400;
+
 /// Prints a line. A reader that has gone away, as `head` does, is no error.
 pub fn say(line: impl std::fmt::Display) {
     _ = writeln!(std::io::stdout(), "{line}");
@@ -26,6 +29,7 @@ pub fn spell(finding: &Diagnostic, colour: bool) -> String {
         let text = Files::default().text(&place.file).ok()?;
         let line = text.lines().nth(place.line - 1)?;
         let start = line.char_indices().nth(place.column - 1).map_or(line.len(), |(at, _)| at);
+        let (line, start) = around(line, start);
         let word = line[start..].char_indices().skip(1).find(|(_, c)| !c.is_alphanumeric() && *c != '_');
         let mark = AnnotationKind::Primary.span(start..word.map_or(line.len(), |(at, _)| start + at));
         let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
@@ -34,6 +38,12 @@ pub fn spell(finding: &Diagnostic, colour: bool) -> String {
     });
     let hint = finding.hint.as_ref().map(|hint| format!("  hint: {hint}"));
     [Some(finding.to_string()), excerpt, hint].into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+/// The part of a line that is worth showing for the offset `at`, and that offset in it.
+fn around(line: &str, at: usize) -> (&str, usize) {
+    let (start, end) = (line.floor_char_boundary(at.saturating_sub(EXCERPT)), line.floor_char_boundary(at + EXCERPT));
+    (&line[start..end], at - start)
 }
 
 /// A bar on standard error, if that is a terminal.

@@ -3,7 +3,7 @@
 use super::{Outcome, options::ProjectOptions};
 use crate::{
     link::Kind,
-    live::{Project, recovery},
+    live::{Project, keeper, recovery::Unsaved},
     ui::{self, Start},
 };
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let mut project = arguments.options.project(arguments.target.as_deref())?;
-    if let Some(unsaved) = recovery::all().into_iter().next().filter(|_| arguments.target.is_none()) {
+    if let Some(unsaved) = arguments.target.is_none().then(keeper::newest_left_over::<Unsaved>).flatten() {
         project = Project { target: unsaved.target, ..project };
     }
     let link = Kind::ALL.into_iter().find(|link| link.name() == arguments.link);

@@ -9,8 +9,8 @@ use crate::{
     plan::types::Type,
     source::{
         Source,
-        lex::{self, Kind, Token},
-        rewrite::{float_literal, splice},
+        lex::{self, Kind, Token, splice},
+        rewrite::float_literal,
         text::closest,
     },
 };

@@ -11,7 +11,13 @@ pub mod stray;
 
 use crate::source::{Live, Place, Source, files};
 use serde::Serialize;
-use std::fmt;
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+};
+
+/// More findings than this help nobody.
+const MAX_FINDINGS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub struct Diagnostic {
@@ -81,6 +87,17 @@ impl fmt::Display for Diagnostic {
     }
 }
 
+/// Puts errors first, and replaces all that is beyond the limit with one finding that counts it.
+pub fn most_pressing(mut findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    findings.sort_by_key(|finding| finding.severity);
+    if let [first_left_out, _, ..] = findings.get(MAX_FINDINGS..).unwrap_or_default() {
+        let message = format!("{} more findings are left out, from this one on", findings.len() - MAX_FINDINGS);
+        let count = Diagnostic { message, hint: None, fix: None, ..first_left_out.clone() };
+        findings.splice(MAX_FINDINGS.., [count]);
+    }
+    findings
+}
+
 /// All that there is to say about one build. A `failure` always yields an error, whatever the log.
 pub fn of_build(source: &Source, live: &Live, driver_log: &str, failure: Option<&str>) -> Vec<Diagnostic> {
     let entries = log::parse(driver_log);
@@ -90,11 +107,21 @@ pub fn of_build(source: &Source, live: &Live, driver_log: &str, failure: Option<
         .map(|e| hints::explain(source, e))
         .collect();
     let line = |finding: &Diagnostic| finding.place.as_ref().map(|place| (place.file.clone(), place.line));
+    let mut worst_on_line = HashMap::new();
+    for (index, finding) in found.iter().enumerate() {
+        let worst = worst_on_line.entry(line(finding)).or_insert(index);
+        if finding.severity < found[*worst].severity {
+            *worst = index;
+        }
+    }
     for lint in lints::check(source, live, failure.is_some()) {
         // Where the driver objects to the same line, its finding stands, with our explanation.
-        match found.iter_mut().filter(|finding| line(finding) == line(&lint)).min_by_key(|finding| finding.severity) {
+        match worst_on_line.get(&line(&lint)).map(|&index| &mut found[index]) {
             Some(finding) if finding.severity <= lint.severity => (finding.hint, finding.fix) = (lint.hint, lint.fix),
-            _ => found.push(lint),
+            _ => {
+                worst_on_line.insert(line(&lint), found.len());
+                found.push(lint);
+            }
         }
     }
     if let Some(failure) = failure.filter(|_| !found.iter().any(Diagnostic::is_error)) {
@@ -107,7 +134,7 @@ pub fn of_build(source: &Source, live: &Live, driver_log: &str, failure: Option<
             },
         ));
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     found.retain(|finding| seen.insert((line(finding), finding.message.clone())));
     found.sort_by_key(|finding| finding.severity);
     found

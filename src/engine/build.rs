@@ -9,6 +9,7 @@ use crate::{
     diagnostics::fault::Fault,
     fence::{self, Fence},
     plan::reflection::{Access, Argument, Signature, Space},
+    source::key,
 };
 use opencl3::{kernel::*, program::*};
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,12 @@ pub enum Product {
     Binary,
     /// The binary, and the same with bounds checks.
     Fenced(Fence),
+}
+
+/// Keeps the binaries of the engine's own programs.
+pub trait ProgramCache: Send {
+    fn get(&self, key: u64) -> Option<Vec<u8>>;
+    fn put(&self, key: u64, binary: &[u8]);
 }
 
 /// The outcome of one build.
@@ -116,6 +123,20 @@ impl Context {
             )
         }?;
         self.build(&program, options).map(|()| program)
+    }
+
+    /// One of the engine's own programs.
+    pub fn own_program(&self, text: &str, cache: Option<&dyn ProgramCache>) -> Result<Handle, Fault> {
+        let key = key((text, self.device.identity()));
+        if let Some(program) = cache.and_then(|cache| self.load(&cache.get(key)?, "").ok()) {
+            return Ok(program);
+        }
+        let program = self.program(text)?;
+        self.build(&program, "")?;
+        if let Some(cache) = cache {
+            cache.put(key, &binary(&program)?);
+        }
+        Ok(program)
     }
 
     pub fn kernel(&self, program: &Handle, name: &str) -> Result<Handle, Fault> {

@@ -11,7 +11,7 @@ mod record;
 mod show;
 mod surface;
 
-pub use build::{Compiled, Product};
+pub use build::{Compiled, Product, ProgramCache};
 pub use device::{Survey, install_advice, survey};
 pub use surface::Surface;
 
@@ -59,6 +59,11 @@ impl Engine {
 
     pub fn device(&self) -> &Device {
         &self.context.device
+    }
+
+    /// Spares the next engine the building of its conversion kernels.
+    pub fn keep_own_programs_in(&mut self, cache: Box<dyn ProgramCache>) {
+        self.shower.kernels.cache = Some(cache);
     }
 
     /// Runs a job to its end. `note` hears of each op, by index, before it starts.

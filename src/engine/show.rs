@@ -1,7 +1,7 @@
 //! Brings a memory into a surface, as RGBA bytes or as vertices.
 
 use super::{
-    Engine,
+    Engine, ProgramCache,
     api::Handle,
     device::Context,
     dispatch::Program,
@@ -26,10 +26,10 @@ const SEEKERS: usize = 4096;
 /// `paint` runs over a multiple of this, so that the driver finds a good group size.
 const PAINT_STEP: usize = 256;
 
-/// The conversion kernels, built when they are first needed, and their buffers.
+/// The conversion kernels and their buffers.
 #[derive(Default)]
 pub struct Shower {
-    program: Option<Program>,
+    pub kernels: Conversions,
     /// An image's pixels, which the kernels read as a buffer.
     input: Scratch,
     output: Scratch,
@@ -45,26 +45,27 @@ impl Scratch {
     }
 }
 
-fn run(
-    program: &mut Option<Program>,
-    context: &Context,
-    name: &str,
-    items: usize,
-    arguments: &[&[u8]],
-) -> Result<(), Fault> {
-    let program = match program {
-        Some(program) => program,
-        None => {
-            let handle = context.program(include_str!("show.cl"))?;
-            context.build(&handle, "")?;
-            program.insert(Program::new(handle))
-        }
-    };
-    let kernel = program.kernel(context, name)?;
-    arguments.iter().enumerate().try_for_each(|(index, bytes)| kernel.set(index, bytes))?;
-    kernel.enqueue(context, &Range { global: [items, 1, 1], local: [0; 3], dimensions: 1 }, None)?;
-    crate::trace::subject("conversion for the canvas");
-    Ok(())
+/// The kernels of `show.cl`, built when they are first needed.
+#[derive(Default)]
+pub struct Conversions {
+    program: Option<Program>,
+    pub cache: Option<Box<dyn ProgramCache>>,
+}
+
+impl Conversions {
+    fn run(&mut self, context: &Context, name: &str, items: usize, arguments: &[&[u8]]) -> Result<(), Fault> {
+        let program = match &mut self.program {
+            Some(program) => program,
+            unbuilt => {
+                unbuilt.insert(Program::new(context.own_program(include_str!("show.cl"), self.cache.as_deref())?))
+            }
+        };
+        let kernel = program.kernel(context, name)?;
+        arguments.iter().enumerate().try_for_each(|(index, bytes)| kernel.set(index, bytes))?;
+        kernel.enqueue(context, &Range { global: [items, 1, 1], local: [0; 3], dimensions: 1 }, None)?;
+        crate::trace::subject("conversion for the canvas");
+        Ok(())
+    }
 }
 
 impl Engine {
@@ -83,8 +84,7 @@ impl Engine {
         let Some(part) = &geometry.indices else { return Ok(()) };
         let bounded = shower.output.of(context, part.length)?;
         let vertices = (geometry.vertices as u32).to_ne_bytes();
-        run(
-            &mut shower.program,
+        shower.kernels.run(
             context,
             "bound",
             part.length / 4,
@@ -156,7 +156,7 @@ impl Shower {
             let levels = match picture.levels {
                 Levels::Fixed(levels) => levels,
                 Levels::Stretch => {
-                    run(&mut self.program, context, "extremes", SEEKERS, &arguments)?;
+                    self.kernels.run(context, "extremes", SEEKERS, &arguments)?;
                     let mut found = vec![[0.0f32; 2]; SEEKERS];
                     context.read(output, 0, cast_slice_mut(&mut found))?;
                     match found.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) {
@@ -166,7 +166,7 @@ impl Shower {
                     }
                 }
             };
-            run(&mut self.program, context, "paint", items, &[&arguments[..], &[cast_slice(&levels)]].concat())?;
+            self.kernels.run(context, "paint", items, &[&arguments[..], &[cast_slice(&levels)]].concat())?;
             source = output;
         }
         match slot {

@@ -12,8 +12,9 @@ use crate::{
         batch::{Batch, Failure, Host},
     },
     source::files,
+    storage::{self, Changes},
 };
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -40,6 +41,8 @@ pub struct Export {
     pub language: Language,
     /// By their paths in the host's folder.
     files: Vec<(PathBuf, Vec<u8>)>,
+    /// The files that it was made from.
+    inputs: Vec<PathBuf>,
 }
 
 impl Export {
@@ -60,7 +63,7 @@ impl Export {
             anyhow::Ok(())
         };
         render()?;
-        Ok(Self { language, files: written })
+        Ok(Self { language, files: written, inputs: batch.program.inputs() })
     }
 
     /// The files in `folder` that writing would replace with something else.
@@ -76,21 +79,35 @@ impl Export {
             .collect()
     }
 
-    /// Writes nothing where there are clashes, unless told to `overwrite`.
+    /// Writes nothing where there are clashes, unless told to `overwrite`. Its own inputs are never overwritten.
     pub fn write(&self, folder: &Path, overwrite: bool) -> Result<(), Failure> {
-        let clashes: Vec<_> = self.clashes(folder).iter().map(|path| files::display(path)).collect();
+        let mut changes = Changes::sparing(self.inputs.clone());
+        let clashes = self.clashes(folder);
+        for clash in &clashes {
+            changes.check(clash)?;
+        }
         if !overwrite && !clashes.is_empty() {
-            let clashes = clashes.join(", ");
+            let clashes = clashes.iter().map(|path| files::display(path)).collect::<Vec<_>>().join(", ");
             return Err(anyhow!(
                 "nothing was written, because this would overwrite {clashes}. Choose another folder, or add --force"
             )
             .into());
         }
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        for (name, bytes) in &self.files {
-            files::write(&folder.join(name), bytes)
-                .with_context(|| format!("cannot write {}", folder.join(name).display()))?;
+        let is_new = !folder.exists();
+        let write = || {
+            for (name, bytes) in &self.files {
+                let path = folder.join(name);
+                if !path.exists() || clashes.contains(&path) {
+                    storage::make_folder_for(&path)?;
+                    changes.add(&path, bytes)?;
+                }
+            }
+            changes.commit()
+        };
+        let written = write();
+        if written.is_err() && is_new {
+            _ = std::fs::remove_dir(folder);
         }
-        Ok(())
+        Ok(written?)
     }
 }

@@ -1,6 +1,6 @@
 //! What the templates see: a plan with every size and value worked out.
 //!
-//! The only text from the user in here is C identifiers and `options`, which templates must quote.
+//! The only text from the user in here is identifiers of OpenCL C, and `options`, which are known switches.
 
 use super::{
     Language,
@@ -11,7 +11,7 @@ use crate::{
     diagnostics::Diagnostic,
     live::batch::Batch,
     plan::{
-        Scope,
+        Plan, Scope,
         contents::Contents,
         expr::Variable,
         job::{self, Range, Show},
@@ -23,7 +23,7 @@ use crate::{
 };
 use serde::Serialize;
 use serde_json::{Value as Json, json};
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
 
 #[derive(Serialize)]
 pub struct Host {
@@ -57,6 +57,8 @@ struct Memory {
 #[derive(Serialize)]
 struct Pass {
     name: String,
+    /// The kernel's name for the driver.
+    symbol: String,
     once: bool,
     repeats: usize,
     swaps: Vec<[String; 2]>,
@@ -89,8 +91,40 @@ fn identifier(text: &str) -> String {
     text.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
-fn id(name: &str) -> String {
-    format!("mem_{}", identifier(name))
+/// An identifier for each memory and each kernel. They differ, in more than letter case too, since some name files.
+struct Names {
+    memories: Vec<(String, String)>,
+    kernels: Vec<String>,
+}
+
+impl Names {
+    fn of(plan: &Plan) -> Self {
+        let memories = || plan.memories.iter().map(|memory| &*memory.name);
+        let ids = distinct(memories(), &[]).into_iter().map(|id| format!("mem_{id}"));
+        Self {
+            memories: memories().map(String::from).zip(ids).collect(),
+            kernels: distinct(plan.passes.iter().map(|pass| &*pass.signature.name), &presenter::KERNELS),
+        }
+    }
+
+    /// What the driver calls the kernel at `index`. PyOpenCL takes no `$` or accent in that.
+    fn symbol(&self, index: usize, name: &str) -> String {
+        if identifier(name) == name { name.into() } else { format!("kernelpad_renamed_{}", self.kernels[index]) }
+    }
+
+    fn memory(&self, name: &str) -> String {
+        self.memories.iter().find(|(own, _)| own == name).map(|(_, id)| id.clone()).unwrap_or_default()
+    }
+}
+
+fn distinct<'a>(names: impl Iterator<Item = &'a str>, reserved: &[&str]) -> Vec<String> {
+    let mut taken: HashSet<String> = reserved.iter().map(|name| name.to_string()).collect();
+    let free = |name: &str| {
+        let plain = identifier(name);
+        let mut candidates = std::iter::once(plain.clone()).chain((2..).map(|number| format!("{plain}_{number}")));
+        candidates.find(|candidate| taken.insert(candidate.to_lowercase())).unwrap_or_default()
+    };
+    names.map(free).collect()
 }
 
 fn image(format: Format, sides: [usize; 3], rank: usize) -> Json {
@@ -109,21 +143,27 @@ fn image(format: Format, sides: [usize; 3], rank: usize) -> Json {
 pub fn describe(batch: &Batch, name: &str, language: Language) -> Result<(Host, Written), Diagnostic> {
     let (scope, show) = (batch.scope(), batch.show()?);
     let (plan, source) = (scope.plan, &batch.program.loaded.source);
-    let mut written = Written::new();
-    let mut text = source.text.trim().to_owned() + "\n";
+    let (names, mut written) = (Names::of(plan), Written::new());
+    let renaming = |(index, pass): (usize, &pass::Pass)| {
+        let (name, symbol) = (&pass.signature.name, names.symbol(index, &pass.signature.name));
+        (*name != symbol).then(|| format!("#define {name} {symbol}\n"))
+    };
+    let mut text = plan.passes.iter().enumerate().filter_map(renaming).collect::<String>() + source.text.trim() + "\n";
     let mut host = Host {
         name: identifier(name),
         canvas: scope.canvas,
         size: show.size(),
         options: source.options.join(" "),
         memories: Vec::new(),
-        passes: (0..plan.passes.len()).map(|index| describe_pass(batch, index, language)).collect::<Result<_, _>>()?,
+        passes: (0..plan.passes.len())
+            .map(|index| describe_pass(batch, &names, index, language))
+            .collect::<Result<_, _>>()?,
         texture: None,
         geometry: None,
     };
     for (index, memory) in plan.memories.iter().enumerate() {
         let spec = scope.spec(index)?;
-        let file = (!matches!(memory.contents, Contents::Zero)).then(|| format!("{}.bin", id(&memory.name)));
+        let file = (!matches!(memory.contents, Contents::Zero)).then(|| format!("{}.bin", names.memory(&memory.name)));
         written.extend(file.iter().map(|file| (file.into(), memory.contents.bytes(spec.bytes(), spec.sides[0]))));
         let comment = format!(
             "{} elements of {}",
@@ -131,11 +171,18 @@ pub fn describe(batch: &Batch, name: &str, language: Language) -> Result<(Host, 
             memory.image.map_or(identifier(&memory.element.name), |image| image.format.name())
         );
         let image = memory.image.map(|own| image(own.format, spec.sides, own.rank));
-        host.memories.push(Memory { id: id(&memory.name), comment, bytes: spec.bytes(), image, file, shared: false });
+        host.memories.push(Memory {
+            id: names.memory(&memory.name),
+            comment,
+            bytes: spec.bytes(),
+            image,
+            file,
+            shared: false,
+        });
     }
     match show {
-        Show::Picture(picture) => text += &host.show_picture(&picture, &scope)?,
-        Show::Geometry(geometry) => host.show_geometry(&geometry, batch),
+        Show::Picture(picture) => text += &host.show_picture(&picture, &scope, &names)?,
+        Show::Geometry(geometry) => host.show_geometry(&geometry, batch, &names),
     }
     written.push(("kernel.cl".into(), text.into_bytes()));
     Ok((host, written))
@@ -157,9 +204,9 @@ impl Host {
     }
 
     /// Returns the kernels to add.
-    fn show_picture(&mut self, picture: &job::Picture, scope: &Scope) -> Result<String, Diagnostic> {
+    fn show_picture(&mut self, picture: &job::Picture, scope: &Scope, names: &Names) -> Result<String, Diagnostic> {
         let index = scope.plan.memory(&picture.memory).unwrap_or_default();
-        let (memory, from) = (&scope.plan.memories[index], id(&picture.memory));
+        let (memory, from) = (&scope.plan.memories[index], names.memory(&picture.memory));
         if presenter::is_direct(picture, memory) {
             self.share(&from);
             self.texture = Some(from);
@@ -172,7 +219,15 @@ impl Host {
                 .map(|(name, id)| Argument { name: name.to_string(), kind: Kind::Memory { id: id.to_string() } })
                 .collect();
             let ranges = vec![json!({ "global": global, "local": null })];
-            self.passes.push(Pass { name: name.into(), once: false, repeats: 1, swaps: Vec::new(), ranges, arguments });
+            self.passes.push(Pass {
+                name: name.into(),
+                symbol: name.into(),
+                once: false,
+                repeats: 1,
+                swaps: Vec::new(),
+                ranges,
+                arguments,
+            });
         };
         let mut arguments = vec![("from", &*from), ("to", "texture")];
         if picture.levels == Levels::Stretch {
@@ -205,24 +260,25 @@ impl Host {
         ))
     }
 
-    fn show_geometry(&mut self, geometry: &job::Geometry, batch: &Batch) {
+    fn show_geometry(&mut self, geometry: &job::Geometry, batch: &Batch, names: &Names) {
         let parts =
             [Some(&geometry.positions.0), geometry.colors.as_ref().map(|(part, _)| part), geometry.indices.as_ref()];
-        parts.into_iter().flatten().for_each(|part| self.share(&id(&part.memory)));
-        let attribute = |(part, attribute): &(job::Part, _)| json!({ "id": id(&part.memory), "layout": attribute });
+        parts.into_iter().flatten().for_each(|part| self.share(&names.memory(&part.memory)));
+        let attribute =
+            |(part, attribute): &(job::Part, _)| json!({ "id": names.memory(&part.memory), "layout": attribute });
         self.geometry = Some(json!({
             "primitive": geometry.primitive,
             "point_size": geometry.point_size.round(),
             "vertices": geometry.vertices,
             "positions": attribute(&geometry.positions),
             "colors": geometry.colors.as_ref().map(attribute),
-            "indices": geometry.indices.as_ref().map(|part| json!({ "id": id(&part.memory), "count": part.length / 4 })),
+            "indices": geometry.indices.as_ref().map(|part| json!({ "id": names.memory(&part.memory), "count": part.length / 4 })),
             "matrix": batch.camera.matrix(geometry).to_cols_array(),
         }));
     }
 }
 
-fn describe_pass(batch: &Batch, index: usize, language: Language) -> Result<Pass, Diagnostic> {
+fn describe_pass(batch: &Batch, names: &Names, index: usize, language: Language) -> Result<Pass, Diagnostic> {
     let scope = batch.scope();
     let pass = &scope.plan.passes[index];
     let shaping = [&pass.global, &pass.local, &pass.repeat].into_iter().flatten();
@@ -246,7 +302,7 @@ fn describe_pass(batch: &Batch, index: usize, language: Language) -> Result<Pass
                 Binding::Value(value) => Kind::Value(describe_value(value, &scope, language)?),
                 Binding::Pointer(value) => Kind::Pointer(describe_value(value, &scope, language)?),
                 Binding::Keys => Kind::Keys,
-                Binding::Memory(memory, _) => Kind::Memory { id: id(&scope.plan.memories[*memory].name) },
+                Binding::Memory(memory, _) => Kind::Memory { id: names.memory(&scope.plan.memories[*memory].name) },
                 Binding::Local { .. } => Kind::Local {
                     bytes: values
                         .iter()
@@ -259,10 +315,11 @@ fn describe_pass(batch: &Batch, index: usize, language: Language) -> Result<Pass
             Ok(Argument { name: identifier(&declared.name), kind })
         };
     Ok(Pass {
-        name: identifier(&pass.signature.name),
+        name: names.kernels[index].clone(),
+        symbol: names.symbol(index, &pass.signature.name),
         once: pass.once,
         repeats: step.repeats,
-        swaps: step.swaps.iter().map(|pair| [id(&pair[0]), id(&pair[1])]).collect(),
+        swaps: step.swaps.iter().map(|pair| [names.memory(&pair[0]), names.memory(&pair[1])]).collect(),
         ranges: step.ranges.iter().map(range).collect(),
         arguments: pass
             .arguments

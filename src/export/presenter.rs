@@ -10,6 +10,9 @@ use crate::{
     source::usage::Suffix,
 };
 
+/// The names of the added kernels.
+pub const KERNELS: [&str; 2] = ["kernelpad_levels", "kernelpad_show"];
+
 /// Whether kernels can write the texture itself, with no kernel added.
 pub fn is_direct(picture: &Picture, memory: &Memory) -> bool {
     memory.image.is_some_and(|image| image.format == Format::RGBA8 && image.rank == 2)

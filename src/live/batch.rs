@@ -24,6 +24,7 @@ use crate::{
         reflection::Device,
         schedule::{self, Scheduler},
     },
+    storage::Changes,
     worker::{Client, Launch, Output},
 };
 use image::{DynamicImage, Rgba32FImage, RgbaImage};
@@ -116,9 +117,11 @@ static NO_VALUES: Values = Values::new();
 
 impl Batch {
     pub fn open(project: &Project, host: &Host) -> Result<Self, Failure> {
-        let loaded = Arc::new(project.load()?);
+        let loaded = project.load()?;
         let (client, device) = host.connect().map_err(anyhow::Error::from)?;
-        let build = Compiler { client: &client, device: &device, timeout: host.timeout }.final_build(&loaded.source);
+        let compiler = Compiler { client: &client, device: &device, timeout: host.timeout };
+        let loaded = Arc::new(compiler.decide_options(project, loaded)?);
+        let build = compiler.final_build(&loaded.source);
         let build = build.map_err(|fault| fault.in_build().at(loaded.source.place(0)))?;
         let assembly = Program::assemble(&loaded, &build, None, 0, &mut InputCache::default());
         let findings = [assembly.findings, assembly.unbound].concat();
@@ -229,39 +232,39 @@ impl Batch {
         Ok(picture)
     }
 
-    /// Runs `timeline` into a movie, which the caller finishes. `progress` is called after each
-    /// frame, and stops the run by returning false.
+    /// Changes that spare the files that this batch has read.
+    pub fn changes(&self) -> Changes {
+        Changes::sparing(self.program.inputs())
+    }
+
+    /// Runs `timeline`, and adds its pictures to `changes`, which the caller commits. `progress` is
+    /// called after each frame, and stops the run by returning false.
     pub fn record(
         &mut self,
         timeline: Timeline,
         to: Option<&Destination>,
+        changes: Changes,
         mut progress: impl FnMut() -> bool,
-    ) -> Result<Option<Movie>, Diagnostic> {
-        let movie = to.map(|destination| Movie::start(destination.clone(), timeline.fps));
-        let run = || {
-            for clock in timeline.clocks() {
-                self.step(clock)?;
-                if let Some((to, movie)) =
-                    to.zip(movie.as_ref()).filter(|(to, _)| to.takes_all() || clock.frame + 1 == timeline.frames)
-                {
-                    let picture = if to.is_precise() { self.precise_picture()?.into() } else { self.picture()?.into() };
-                    if !movie.push(picture) {
-                        break;
-                    }
-                }
-                if !progress() {
-                    return Err(Diagnostic::error("the recording was cancelled"));
-                }
-            }
-            Ok(())
+    ) -> Result<Changes, Failure> {
+        let mut step = |batch: &mut Self, clock| {
+            batch.step(clock)?;
+            if progress() { Ok(()) } else { Err(Diagnostic::error("the recording was cancelled")) }
         };
-        match { run }() {
-            Ok(()) => Ok(movie),
-            Err(finding) => {
-                movie.into_iter().for_each(Movie::abandon);
-                Err(finding)
+        let Some(to) = to else {
+            timeline.clocks().try_for_each(|clock| step(self, clock))?;
+            return Ok(changes);
+        };
+        let mut movie = Movie::start(to.clone(), timeline.frames, timeline.fps, changes)?;
+        for clock in timeline.clocks() {
+            step(self, clock)?;
+            if to.takes_all() || clock.frame + 1 == timeline.frames {
+                let picture = if to.is_precise() { self.precise_picture()?.into() } else { self.picture()?.into() };
+                if !movie.push(picture) {
+                    break;
+                }
             }
         }
+        Ok(movie.finish()?)
     }
 }
 

@@ -188,9 +188,7 @@ impl Builder {
             return;
         }
         // One that was killed while it waited must not count against this source.
-        self.idle.retain(|station| {
-            station.client.wait(Duration::ZERO).is_err_and(|fault| matches!(fault, Fault::Timeout(_)))
-        });
+        self.idle.retain(|station| station.client.is_fit());
         let Some(wanted) = &self.wanted else { return };
         let is_wanted = |key| wanted.drafts.iter().chain([&wanted.last]).any(|ticket| Some(ticket.order.key) == key);
         // One that is only opening its device or warming up will be free sooner than a new one.

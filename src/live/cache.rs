@@ -1,20 +1,20 @@
 //! Builds seen before, in memory and on disk. Both are bounded.
 
 use super::compiler::Build;
-use crate::{folders, source::key};
+use crate::{folders, storage::checksummed, worker};
 use parking_lot::Mutex;
 use std::{
     collections::VecDeque,
     fs,
-    io::Write,
     path::{Path, PathBuf},
     sync::{Arc, LazyLock},
     time::SystemTime,
 };
 
 const MEMORY_BYTES: usize = 16 << 20;
-/// For kernelpad's own programs, and again for PoCL's.
 const DISK_BYTES: u64 = 256 << 20;
+/// For what PoCL keeps in a worker's folder.
+const POCL_BYTES: u64 = 64 << 20;
 /// On average, the disk is trimmed once in this many stores.
 const STORES_PER_TRIM: u64 = 32;
 
@@ -28,11 +28,9 @@ fn path(key: u64) -> PathBuf {
 pub fn get(wanted: u64) -> Option<Arc<Build>> {
     let recent = RECENT.lock().iter().find(|build| build.binary.key == wanted).cloned();
     let build = recent.or_else(|| {
-        let bytes = fs::read(path(wanted)).ok()?;
-        // A driver may crash on a damaged binary, so each file begins with its hash.
-        let (_, body) = bytes.split_first_chunk().filter(|(hash, body)| u64::from_le_bytes(**hash) == key(body))?;
+        let body = checksummed::read(&path(wanted))?;
         _ = fs::File::options().write(true).open(path(wanted)).and_then(|file| file.set_modified(SystemTime::now()));
-        postcard::from_bytes(body).ok().map(Arc::new)
+        postcard::from_bytes(&body).ok().map(Arc::new)
     })?;
     remember(&build);
     Some(build)
@@ -49,20 +47,14 @@ fn remember(build: &Arc<Build>) {
 
 pub fn put(build: &Arc<Build>) {
     remember(build);
-    let store = || {
-        let (body, folder) = (postcard::to_stdvec(&**build)?, folders::cache().join("programs"));
-        fs::create_dir_all(&folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        file.write_all(&[&key(&body[..]).to_le_bytes(), &body[..]].concat())?;
-        file.persist(path(build.binary.key))?;
-        anyhow::Ok(())
-    };
-    if let Err(error) = store() {
-        log::debug!("a build is not cached on disk: {error}");
+    if let Ok(body) = postcard::to_stdvec(&**build) {
+        checksummed::write(&path(build.binary.key), &body);
     }
     if build.binary.key.is_multiple_of(STORES_PER_TRIM) {
         trim(&folders::cache().join("programs"), 1, DISK_BYTES);
-        trim(&folders::cache().join("pocl"), 2, DISK_BYTES);
+        worker::pocl_caches().iter().for_each(|folder| trim(folder, 2, POCL_BYTES));
+        // Release 0.2.0 kept one for all workers.
+        _ = fs::remove_dir_all(folders::cache().join("pocl"));
     }
 }
 
@@ -90,6 +82,7 @@ fn trim(folder: &Path, depth: usize, limit: u64) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::io::Write;
 
     #[test]
     fn trimming_keeps_the_newest_that_fit() -> std::io::Result<()> {

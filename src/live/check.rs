@@ -60,16 +60,29 @@ impl Checker {
     }
 
     pub fn check(&mut self, project: &Project) -> Result<Verdict, Fault> {
-        let worker = self.worker.take().map_or_else(|| self.host.connect(), Ok)?;
+        let worker =
+            self.worker.take().filter(|(client, _)| client.is_fit()).map_or_else(|| self.host.connect(), Ok)?;
         let (client, device) = &*self.worker.insert(worker);
         let mut verdict =
             Verdict { device: device.name.clone(), files: vec![project.target.clone()], ..Verdict::default() };
         let loaded = match project.load() {
-            Ok(loaded) => Arc::new(loaded),
-            Err(finding) => return Ok(Verdict { findings: vec![finding], ..verdict }),
+            Ok(loaded) => loaded,
+            Err(finding) => {
+                verdict.files.extend(finding.place.iter().map(|place| place.file.clone()));
+                return Ok(Verdict { findings: vec![finding], ..verdict });
+            }
         };
         verdict.files.extend(loaded.source.paths());
-        let build = match (Compiler { client, device, timeout: self.host.timeout }).final_build(&loaded.source) {
+        let compiler = Compiler { client, device, timeout: self.host.timeout };
+        let loaded = match compiler.decide_options(project, loaded) {
+            Ok(loaded) => Arc::new(loaded),
+            Err(finding) => {
+                self.worker = None;
+                return Ok(Verdict { findings: vec![finding], ..verdict });
+            }
+        };
+        verdict.files.extend(loaded.source.paths());
+        let build = match compiler.final_build(&loaded.source) {
             Ok(build) => build,
             Err(fault) => {
                 self.worker = None;
@@ -123,7 +136,7 @@ pub fn check_memory(project: &Project, timeout: Duration) -> Result<Verdict, Fau
         ("OCLGRIND_GLOBAL_MEM_SIZE", "2000000000".into()),
     ];
     let host = Host {
-        launch: Launch { device: None, environment, unguarded: true },
+        launch: Launch { device: None, environment, unguarded: true, ..Launch::default() },
         timeout: timeout.min(CHECK_TIME),
         output: Output::default(),
     };

@@ -1,5 +1,7 @@
 //! Builds one variant of a source in a worker, with all the reflection that a plan needs.
 
+mod probes;
+
 use super::{cache, draft};
 use crate::{
     diagnostics::{fault::Fault, log as driver_log},
@@ -7,7 +9,6 @@ use crate::{
     fence::Fence,
     plan::{
         job::Binary,
-        probe::Probe,
         reflection::{Device, Layouts, Reflection, Signature},
     },
     source::{
@@ -24,6 +25,8 @@ use std::{
 
 /// How long one build or one frame may take, unless `--timeout` says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Rises when [`Build`] changes, so that none is read from the cache in another shape.
+const BUILD_FORMAT: u32 = 2;
 const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -93,7 +96,7 @@ impl Order {
 }
 
 fn cache_key(device: &Device, code: u64) -> u64 {
-    key((env!("CARGO_PKG_VERSION"), device.identity(), code))
+    key((env!("CARGO_PKG_VERSION"), BUILD_FORMAT, device.identity(), code))
 }
 
 impl Build {
@@ -161,7 +164,7 @@ impl Compiler<'_> {
             }
         }
         let Compiled { failure, log, kernels, binary, fenced } = compiled;
-        let layouts = if failure.is_none() { self.layouts(source, &kernels)? } else { by_text(source) };
+        let layouts = if failure.is_none() { self.layouts(source, &kernels)? } else { Layouts::by_text(source) };
         let fenced = fenced.map(|text| Binary {
             key: key(order.key),
             options: options.clone(),
@@ -213,28 +216,6 @@ impl Compiler<'_> {
         self.compile(header + text, &format!("{options}{more}"), product)
     }
 
-    fn layouts(&self, source: &Source, kernels: &[Signature]) -> Result<Layouts, Fault> {
-        let Some(probe) = Probe::of(source, kernels) else { return Ok(by_text(source)) };
-        let key = cache_key(self.device, probe.key());
-        if let Some(known) = cache::get(key) {
-            return Ok(known.reflection.layouts.clone());
-        }
-        let (text, options) = (probe.text(), options(source));
-        let mut compiled = self.hastily(source, &text, &format!("{options} -cl-opt-disable"), Product::Signatures)?;
-        if compiled.failure.is_some() {
-            compiled = self.compile(text, &options, Product::Signatures)?;
-        }
-        if let Some(failure) = compiled.failure {
-            log::warn!("the layout probe failed with {failure}\n{}", compiled.log);
-            return Ok(by_text(source));
-        }
-        let reflection = Reflection { kernels: Vec::new(), layouts: probe.read(&compiled.kernels) };
-        let answer =
-            Arc::new(Build { binary: Arc::new(Binary { key, ..Binary::default() }), reflection, ..Build::default() });
-        cache::put(&answer);
-        Ok(answer.reflection.layouts.clone())
-    }
-
     /// Builds something new to the driver, so that the first real build finds it warm.
     pub fn warm_up(&self) -> Result<(), Fault> {
         let salt = key(std::time::SystemTime::now());
@@ -245,8 +226,4 @@ impl Compiler<'_> {
 
 fn options(source: &Source) -> String {
     source.options.iter().fold(ARGUMENT_INFO.into(), |all, option| format!("{all} {option}"))
-}
-
-fn by_text(source: &Source) -> Layouts {
-    Layouts { live: source.outline.arms_by_text(), ..Layouts::default() }
 }

@@ -1,9 +1,13 @@
 //! One file in the editor: its text, selection and undo steps, and how it stands to the disk.
 
-use crate::source::{
-    files::{self, MAX_TEXT_BYTES},
-    text,
+use crate::{
+    source::{
+        files::{self, MAX_TEXT_BYTES},
+        text,
+    },
+    storage,
 };
+use anyhow::{Context, ensure};
 use std::{
     io,
     ops::Range,
@@ -21,6 +25,8 @@ pub struct Document {
     line_starts: Vec<usize>,
     /// The text of the file, when it was last read or written.
     saved: String,
+    /// Its bytes then, which tell the encoding and the line endings.
+    saved_bytes: Vec<u8>,
     /// The file has changed, and so has the text. The user must choose.
     pub conflict: bool,
     /// The selection, as byte offsets: where it began, and where the caret is.
@@ -41,13 +47,11 @@ struct Edit {
     new: String,
 }
 
-fn read(path: &std::path::Path) -> io::Result<String> {
-    Ok(text::decode(&files::read(path, MAX_TEXT_BYTES)?))
-}
-
 impl Document {
     pub fn open(path: PathBuf) -> io::Result<Self> {
-        Ok(Self::new(read(&path)?, path))
+        let saved_bytes = files::read(&path, MAX_TEXT_BYTES)?.into_owned();
+        let document = Self::new(text::decode(&saved_bytes), path);
+        Ok(Self { saved_bytes, ..document })
     }
 
     pub fn new(text: String, path: PathBuf) -> Self {
@@ -57,6 +61,7 @@ impl Document {
             text,
             line_starts,
             saved,
+            saved_bytes: Vec::new(),
             conflict: false,
             anchor: 0,
             caret: 0,
@@ -172,19 +177,28 @@ impl Document {
 
     /// Brings back unsaved text, which was typed over `base`.
     pub fn restore(&mut self, text: &str, base: &str) {
-        self.conflict = self.saved != base && self.saved != text;
-        self.set_text(text);
+        // Release 0.2.0 kept replacement characters for stray bytes.
+        let is_lossy = base.contains(char::REPLACEMENT_CHARACTER) && self.saved != base;
+        let exact = is_lossy.then(|| text::with_strays_of(&self.saved, base, text)).flatten();
+        self.conflict = self.saved != base && self.saved != text && exact.is_none();
+        self.set_text(exact.as_deref().unwrap_or(text));
+        self.version += 1;
     }
 
     /// Looks at the file. A clean text follows it, and a dirty one is in conflict with it.
-    pub fn follow_disk(&mut self) {
-        let Some(disk) = read(&self.path).ok().filter(|disk| *disk != self.saved) else { return };
+    pub fn follow_disk(&mut self) -> io::Result<()> {
+        self.saved_bytes = files::read(&self.path, MAX_TEXT_BYTES)?.into_owned();
+        let disk = text::decode(&self.saved_bytes);
+        if disk == self.saved {
+            return Ok(());
+        }
         if !self.is_dirty() {
             self.set_text(&disk);
         }
         self.conflict = self.text != disk;
         self.saved = disk;
         self.version += 1;
+        Ok(())
     }
 
     /// Gives up the unsaved text, as a step that can be undone.
@@ -193,14 +207,21 @@ impl Document {
         self.conflict = false;
     }
 
-    /// Writes the file in its own encoding, unless it holds changes that the user has not seen.
-    pub fn save(&mut self) -> io::Result<()> {
-        self.follow_disk();
-        if self.conflict {
-            return Err(io::Error::other("it has changed on disk; choose above the editor which text to keep"));
+    /// The text in the file's own encoding.
+    pub fn bytes(&self) -> Vec<u8> {
+        text::encode_like(&self.saved_bytes, &self.text)
+    }
+
+    /// Writes the file, unless it holds changes that the user has not seen. One that is gone is made anew.
+    pub fn save(&mut self) -> anyhow::Result<()> {
+        match self.follow_disk() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => storage::make_folder_for(&self.path)?,
+            read => read.context("what is on disk cannot be read, so it is not replaced")?,
         }
-        let original = files::read(&self.path, MAX_TEXT_BYTES).unwrap_or_default();
-        files::write(&self.path, &text::encode_like(&original, &self.text))?;
+        ensure!(!self.conflict, "it has changed on disk; choose above the editor which text to keep");
+        let bytes = self.bytes();
+        storage::write(&self.path, &bytes)?;
+        self.saved_bytes = bytes;
         self.saved = self.text.clone();
         self.version += 1;
         Ok(())

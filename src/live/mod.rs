@@ -1,5 +1,6 @@
 //! A project brought to life: watched, built and run, in the window or in a batch.
 
+mod arbiter;
 pub mod batch;
 mod builder;
 mod cache;
@@ -8,6 +9,7 @@ pub mod compiler;
 pub mod document;
 mod draft;
 pub mod inspection;
+pub mod keeper;
 mod player;
 pub mod profile;
 pub mod program;

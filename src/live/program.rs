@@ -9,7 +9,7 @@ use crate::{
     plan::{Plan, Planned, contents::Inputs, schedule::Code},
     source::rewrite::Lifted,
 };
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 #[derive(Debug)]
 pub struct Program {
@@ -42,12 +42,12 @@ impl Program {
         let log = if lifted.is_none() && build.describes(source) { &build.log } else { "" };
         let mut findings = diagnostics::of_build(source, &build.reflection.layouts.live, log, build.failure.as_deref());
         if findings.iter().any(Diagnostic::is_error) {
-            return Assembly { program: None, findings, unbound: Vec::new() };
+            return Assembly { program: None, findings: diagnostics::most_pressing(findings), unbound: Vec::new() };
         }
         let planned = Planned::of(source, &build.reflection, &loaded.preset.settings, inputs);
         let can_run = planned.can_run();
         findings.extend(planned.findings.into_iter().chain(planned.ignored));
-        findings.sort_by_key(|finding| finding.severity);
+        let findings = diagnostics::most_pressing(findings);
         let code = Code {
             binary: build.binary.clone(),
             fenced: build.fenced.clone(),
@@ -57,6 +57,13 @@ impl Program {
         };
         let program = can_run.then(|| Self { loaded: loaded.clone(), plan: planned.plan, code, revision });
         Assembly { program, findings, unbound: planned.unbound }
+    }
+
+    /// Every file that it was made from.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let loaded = self.plan.memories.iter().filter_map(|memory| memory.file.clone());
+        let sources = self.loaded.source.files.iter().map(|file| file.path.clone());
+        sources.chain([self.loaded.target.clone()]).chain(loaded).collect()
     }
 
     /// The finding for a fault that came during `activity` in `frame`.

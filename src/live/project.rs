@@ -4,14 +4,15 @@ use crate::{
     diagnostics::Diagnostic,
     plan::preset::{Preset, Settings},
     source::{
-        Source, SourceFile,
+        Environment, Place, Source, SourceFile,
         files::{self, Files},
         text::closest,
     },
+    storage,
 };
 use std::{
+    collections::BTreeSet,
     ffi::OsString,
-    io::{self, Write},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -31,9 +32,13 @@ pub struct Project {
 /// A project as its files were at one moment.
 #[derive(Debug)]
 pub struct Loaded {
+    /// The kernel file or the preset file.
+    pub target: PathBuf,
     /// With the project's own settings laid over it.
     pub preset: Preset,
     pub source: Arc<Source>,
+    /// It must not be built before a device has said which of its `@options` count.
+    pub undecided: bool,
 }
 
 impl Project {
@@ -105,18 +110,23 @@ impl Project {
     }
 
     pub fn load(&self) -> Result<Loaded, Diagnostic> {
+        self.load_with(BTreeSet::new())
+    }
+
+    /// With the conditional `@options` at these places.
+    pub fn load_with(&self, live_options: BTreeSet<Place>) -> Result<Loaded, Diagnostic> {
         let preset = self.preset()?;
-        let source = Source::load(&preset.kernel, &self.files, &preset.settings.environment()).map_err(|error| {
-            match error.place {
-                None if self.is_preset() => {
-                    let file = SourceFile::new(self.target.clone(), self.files.text(&self.target).unwrap_or_default());
-                    let key = file.text.find("\nkernel").map_or(0, |at| at + 1);
-                    error.at(file.place(key)).hint("`kernel` is a path relative to the preset.")
-                }
-                _ => error,
+        let environment = Environment { live_options, ..preset.settings.environment()? };
+        let source = Source::load(&preset.kernel, &self.files, &environment).map_err(|error| match error.place {
+            None if self.is_preset() => {
+                let file = SourceFile::new(self.target.clone(), self.files.text(&self.target).unwrap_or_default());
+                let key = file.text.find("\nkernel").map_or(0, |at| at + 1);
+                error.at(file.place(key)).hint("`kernel` is a path relative to the preset.")
             }
+            _ => error,
         })?;
-        Ok(Loaded { preset, source: Arc::new(source) })
+        let undecided = !source.conditional_options.is_empty();
+        Ok(Loaded { target: self.target.clone(), preset, source: Arc::new(source), undecided })
     }
 }
 
@@ -125,14 +135,15 @@ pub fn built_in_presets() -> Vec<PathBuf> {
 }
 
 /// Writes a first kernel. It never overwrites a file.
-pub fn create(path: &Path) -> io::Result<()> {
-    std::fs::File::create_new(path)?.write_all(include_bytes!("../../assets/new.cl"))
+pub fn create(path: &Path) -> anyhow::Result<()> {
+    anyhow::ensure!(path.symlink_metadata().is_err(), "{} is already there, and was left as it is", path.display());
+    storage::write(path, include_bytes!("../../assets/new.cl"))
 }
 
 /// Writes a first kernel under a free name in `folder`.
-pub fn create_untitled(folder: &Path) -> io::Result<PathBuf> {
-    std::fs::create_dir_all(folder)?;
+pub fn create_untitled(folder: &Path) -> anyhow::Result<PathBuf> {
     let path =
         (1..).map(|number| folder.join(format!("sketch-{number}.cl"))).find(|path| !path.exists()).unwrap_or_default();
+    storage::make_folder_for(&path)?;
     create(&path).map(|()| path)
 }

@@ -1,22 +1,19 @@
-//! Unsaved text, kept on disk so that it survives any end of the program.
+//! The stored forms of unsaved work: text, and what was adjusted in the panels.
 
+use super::keeper::Kept;
 use crate::{
-    folders,
-    source::{files, key},
+    plan::{number::Number, preset::Override},
+    source::Place,
 };
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use std::{
-    collections::HashMap,
-    fs,
-    path::{Path, PathBuf},
-    sync::{Arc, mpsc},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
-/// One recovery file, in JSON.
+/// Of both file formats.
+pub const VERSION: u32 = 1;
+
+/// One recovery file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unsaved {
-    /// Of this file format. There is only 1.
     pub version: u32,
     pub path: PathBuf,
     /// The kernel or preset that was open.
@@ -26,84 +23,67 @@ pub struct Unsaved {
     pub base: String,
 }
 
-fn file_for(path: &Path) -> PathBuf {
-    folders::data().join(format!("recovery/{:016x}.json", key(path.to_string_lossy().as_bytes())))
+impl Kept for Unsaved {
+    const FOLDER: &str = "recovery";
 }
 
-fn read(file: &Path) -> Option<Unsaved> {
-    serde_json::from_slice(&fs::read(file).ok()?).ok()
+/// The moved values and the overrides of one kernel or preset.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Adjustments {
+    pub version: u32,
+    pub target: PathBuf,
+    pub values: BTreeMap<String, MovedValue>,
+    pub overrides: Vec<StoredOverride>,
 }
 
-/// All unsaved text, the newest first.
-pub fn all() -> Vec<Unsaved> {
-    let mut found = files::list(&folders::data().join("recovery")).unwrap_or_default();
-    found.sort_by_cached_key(|file| std::cmp::Reverse(fs::metadata(file).and_then(|about| about.modified()).ok()));
-    found.iter().filter(|file| files::extension(file) == "json").filter_map(|file| read(file)).collect()
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MovedValue {
+    /// As text, which holds any 64-bit integer and any double exactly.
+    numbers: Vec<String>,
+    /// What `@default` said. If it says something else now, that wins.
+    pub default: Option<Vec<String>>,
 }
 
-/// Writes recovery files on a thread, so that typing never waits for the disk.
-pub struct Recovery {
-    state: Arc<State>,
-    nudge: mpsc::Sender<()>,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredOverride {
+    name: String,
+    text: String,
+    /// Paths in `text` are relative to this file's folder.
+    beside: PathBuf,
 }
 
-#[derive(Default)]
-struct State {
-    /// The newest text of each path, or `None` for none.
-    pending: Mutex<HashMap<PathBuf, Option<Unsaved>>>,
-    /// Held while writing. It keeps the last error.
-    writer: Mutex<Option<String>>,
+impl Kept for Adjustments {
+    const FOLDER: &str = "adjustments";
 }
 
-impl State {
-    fn flush(&self) {
-        let mut failure = self.writer.lock();
-        let pending = std::mem::take(&mut *self.pending.lock());
-        for (path, unsaved) in pending {
-            let file = file_for(&path);
-            let Some(unsaved) = unsaved else {
-                _ = fs::remove_file(file);
-                continue;
-            };
-            let written = fs::create_dir_all(folders::data().join("recovery"))
-                .and_then(|()| files::write(&file, &serde_json::to_vec(&unsaved)?));
-            *failure = written.err().map(|error| format!("Unsaved text cannot be kept in {}: {error}", file.display()));
-        }
+impl Adjustments {
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.overrides.is_empty()
     }
 }
 
-impl Default for Recovery {
-    fn default() -> Self {
-        let (state, (nudge, nudges)) = (Arc::<State>::default(), mpsc::channel());
-        let shared = state.clone();
-        std::thread::spawn(move || nudges.into_iter().for_each(|()| shared.flush()));
-        Self { state, nudge }
+impl MovedValue {
+    pub fn new(numbers: &[Number], default: Option<Vec<String>>) -> Self {
+        let spell = |number: &Number| match number {
+            Number::Whole(whole) => whole.to_string(),
+            Number::Real(real) => format!("{real:?}"),
+        };
+        Self { numbers: numbers.iter().map(spell).collect(), default }
+    }
+
+    pub fn numbers(&self) -> Option<Vec<Number>> {
+        self.numbers.iter().map(|text| Number::parse(text)).collect()
     }
 }
 
-impl Recovery {
-    pub fn keep(&self, path: &Path, unsaved: Option<Unsaved>) {
-        self.state.pending.lock().insert(path.into(), unsaved);
-        _ = self.nudge.send(());
-    }
-
-    pub fn find(&self, path: &Path) -> Option<Unsaved> {
-        self.flush();
-        read(&file_for(path))
-    }
-
-    /// Returns when all is on disk.
-    pub fn flush(&self) {
-        self.state.flush();
-    }
-
-    pub fn take_failure(&self) -> Option<String> {
-        self.state.writer.try_lock()?.take()
+impl From<&Override> for StoredOverride {
+    fn from(made: &Override) -> Self {
+        Self { name: made.target.clone(), text: made.text.clone(), beside: made.place.file.clone() }
     }
 }
 
-impl Drop for Recovery {
-    fn drop(&mut self) {
-        self.flush();
+impl From<StoredOverride> for Override {
+    fn from(StoredOverride { name, text, beside }: StoredOverride) -> Self {
+        Self { target: name, text, place: Place { file: beside, line: 1, column: 1 }, from_window: true }
     }
 }

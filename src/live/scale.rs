@@ -20,10 +20,15 @@ pub struct RenderScale {
     slow_frames: usize,
     /// The picture stands still, and is shown in full.
     pub refined: bool,
+    /// This wins over all else.
+    pub full_is_demanded: bool,
 }
 
 impl RenderScale {
     pub fn get(&self) -> f32 {
+        if self.full_is_demanded {
+            return 1.0;
+        }
         self.fixed.unwrap_or(if self.refined { 1.0 } else { STEPS[self.step] })
     }
 

@@ -3,6 +3,7 @@
 //! A thread of its own moves a session on, so that an edit reaches the engine without waiting for
 //! the window to paint. The window locks it briefly to look and to steer.
 
+mod adjustments;
 mod controls;
 mod frames;
 mod pump;
@@ -12,6 +13,7 @@ pub use frames::{Delivery, Flight};
 pub use pump::Live;
 
 use super::{
+    arbiter::Arbiter,
     builder::Builder,
     compiler::Focus,
     inspection::{Answers, Questions},
@@ -19,16 +21,22 @@ use super::{
     profile::Profile,
     program::Program,
     project::{Loaded, Project},
+    recovery::MovedValue,
     scale::RenderScale,
 };
 use crate::{
     diagnostics::Diagnostic,
-    plan::{Scope, Values, job::Show, reflection::Device},
+    plan::{
+        Scope, Values,
+        job::Show,
+        preset::{Given, Preset},
+        reflection::Device,
+    },
     trace::Call,
     worker::{Launch, Output},
 };
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::PathBuf,
     sync::{Arc, mpsc},
     time::{Duration, Instant},
@@ -45,6 +53,9 @@ pub struct Session {
     edits: [u64; 2],
     loaded: Option<Arc<Loaded>>,
     builder: Builder,
+    arbiter: Arbiter,
+    /// Since when the newest text has waited to hear which of its `@options` count.
+    undecided_since: Option<Instant>,
     /// The builder has yet to hear of the newest source, focus or device.
     unrequested: bool,
     /// Since when the session's thread has been preparing builds or reading one, unlocked.
@@ -62,6 +73,10 @@ pub struct Session {
     /// The revision that has faulted, and whose later builds must not start the frames again.
     condemned: Option<u64>,
     values: Values,
+    /// Those from an earlier window that are not in force: there is no program yet, or the command line has won.
+    waiting_values: BTreeMap<String, MovedValue>,
+    /// The open preset has been written with the moved values, so they end with its next program.
+    values_are_saved: bool,
     /// The preset's values that an edited `@default` has overruled.
     overruled: BTreeSet<String>,
     player: Player,
@@ -134,13 +149,23 @@ impl Session {
 
     /// For how long the newest text's final build has been awaited.
     pub fn building(&self) -> Option<Duration> {
-        let aside = self.aside_since.map(|since| since.elapsed());
+        let aside = self.aside_since.or(self.undecided_since).map(|since| since.elapsed());
         self.builder.building().or(aside).or(self.unrequested.then_some(Duration::ZERO))
     }
 
     /// Whether the picture comes from an older text than the newest.
     pub fn is_behind(&self) -> bool {
         self.edits[0] != self.edits[1] || self.good.as_ref().is_none_or(|good| good.revision != self.revision)
+    }
+
+    /// Whether the newest text has given a program that may run.
+    pub fn has_newest_program(&self) -> bool {
+        self.edits[0] == self.edits[1] && self.newest.as_ref().is_some_and(|newest| newest.revision == self.revision)
+    }
+
+    /// Adds to the notice.
+    pub fn tell(&mut self, sentence: &str) {
+        self.notice = Some(self.notice.iter().map(String::as_str).chain([sentence]).collect::<Vec<_>>().join(" "));
     }
 
     /// Whether the final build of the newest text is done.
@@ -165,12 +190,25 @@ impl Session {
             return project;
         };
         for (index, parameter) in program.plan.parameters.iter().enumerate() {
-            if (self.values.contains_key(&parameter.name) || self.overruled.contains(&parameter.name))
+            let name = &parameter.name;
+            let is_set = self.project.settings.values.contains_key(name) && !program.plan.unfit_values.contains(name);
+            if (is_set || self.is_moved(name) || self.overruled.contains(name))
                 && let Ok(numbers) = scope.parameter(index)
             {
-                project.settings.values.insert(parameter.name.clone(), crate::plan::preset::Given::of(&numbers));
+                project.settings.values.insert(name.clone(), Given::of(parameter, &numbers));
             }
         }
         project
+    }
+
+    /// The same as one preset, without the settings that the kernels have no use for any more.
+    pub fn as_preset(&self) -> Result<Preset, Diagnostic> {
+        let mut preset = self.snapshot().preset()?;
+        if let Some(plan) = self.program().map(|program| &program.plan) {
+            let is_moved = |name: &str| self.is_moved(name) && plan.parameter(name).is_some();
+            preset.settings.values.retain(|name, _| !plan.unfit_values.contains(name) || is_moved(name));
+            preset.settings.annotate.retain(|entry| !plan.unfit_overrides.contains(&entry.target));
+        }
+        Ok(preset)
     }
 }

@@ -1,18 +1,16 @@
 //! The editor's documents, kept in step with the session and the disk.
 
+mod saving;
+
 use super::{
     Project, Session,
     document::Document,
-    recovery::{Recovery, Unsaved},
+    keeper::Keeper,
+    recovery::{Adjustments, Unsaved, VERSION},
 };
-use crate::{
-    folders,
-    plan::preset::Preset,
-    source::files::{self, is_built_in},
-};
-use anyhow::Context;
+use crate::source::files::{self, is_built_in};
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -21,7 +19,12 @@ pub struct Workspace {
     /// The kernel file, its headers, and the preset.
     pub documents: Vec<Document>,
     pub active: usize,
-    pub recovery: Recovery,
+    texts: Keeper<Unsaved>,
+    adjustments: Keeper<Adjustments>,
+    /// What `adjustments` was last given. `None` while none are kept, as in a benchmark.
+    adjusted: Option<Adjustments>,
+    /// The documents of which another window has left other unsaved text.
+    rivalled: HashSet<PathBuf>,
     /// For each document, the version that the session knows, and whether it was dirty.
     told: HashMap<PathBuf, (u64, bool)>,
     /// The session's revision and count of disk changes, when last looked at.
@@ -34,12 +37,58 @@ pub fn is_library(path: &Path) -> bool {
 }
 
 impl Workspace {
-    /// Opens another project. Unsaved text stays in its recovery file, and comes back with its own.
+    /// Brings back the values and overrides that the session's project was left with, and keeps them from now on.
+    pub fn keep_adjustments(&mut self, session: &mut Session) {
+        let target = session.project().target.clone();
+        let kept = self.adjustments.take(&target).unwrap_or(Adjustments { target, ..Adjustments::default() });
+        session.restore(kept.clone());
+        self.adjusted = Some(kept);
+    }
+
+    /// Opens another project. Unsaved work stays kept, and comes back with its own.
     pub fn open(&mut self, session: &mut Session, project: Project) {
-        self.sync(session);
-        (self.documents, self.active, self.told) = Default::default();
+        self.release(session);
+        (self.documents, self.active, self.told, self.rivalled) = Default::default();
         session.open(project);
         self.seen = (session.revision(), session.disk_changes);
+        if self.adjusted.is_some() {
+            self.keep_adjustments(session);
+        }
+    }
+
+    /// Leaves the unsaved work to whichever window opens it next.
+    pub fn release(&mut self, session: &mut Session) {
+        self.sync(session);
+        self.texts.release();
+        self.adjustments.release();
+    }
+
+    /// What would be lost if the process ended now, and why. `None` if all is on disk.
+    pub fn at_risk(&mut self, session: &mut Session) -> Option<String> {
+        self.sync(session);
+        let (texts, adjustments) = (self.texts.unwritten(), self.adjustments.unwritten());
+        let (_, why) = texts.first().or(adjustments.first())?;
+        let texts = texts.iter().map(|(path, _)| format!("the unsaved text of {}", files::name(path)));
+        let values = adjustments.iter().map(|(path, _)| format!("the values and overrides of {}", files::name(path)));
+        Some(format!("{} cannot be kept for next time: {why}", texts.chain(values).collect::<Vec<_>>().join(" and ")))
+    }
+
+    /// Whether another window has left other unsaved text of the active document.
+    pub fn has_rival_text(&self) -> bool {
+        self.documents.get(self.active).is_some_and(|document| self.rivalled.contains(&document.path))
+    }
+
+    /// Shows that text. What was unsaved here is kept in its place.
+    pub fn switch_to_rival_text(&mut self, session: &mut Session) {
+        self.sync(session);
+        let Some(document) = self.documents.get_mut(self.active) else { return };
+        if let Some(unsaved) = self.texts.exchange(&document.path) {
+            document.restore(&unsaved.text, &unsaved.base);
+            self.told.insert(document.path.clone(), (0, true));
+        }
+        if !self.texts.has_left_over(&document.path) {
+            self.rivalled.remove(&document.path);
+        }
     }
 
     /// Passes edits to the session, and changes on disk to the documents.
@@ -52,7 +101,7 @@ impl Workspace {
         }
         let (revision, disk_changes) = std::mem::replace(&mut self.seen, (session.revision(), session.disk_changes));
         if disk_changes != session.disk_changes {
-            self.documents.iter_mut().for_each(Document::follow_disk);
+            self.documents.iter_mut().for_each(|document| _ = document.follow_disk());
         }
         if revision != session.revision() {
             self.gather(session);
@@ -69,16 +118,33 @@ impl Workspace {
                 // While the user has not chosen, the conflict must come back too.
                 let base = if document.conflict { "" } else { document.saved() };
                 let unsaved = || Unsaved {
-                    version: 1,
+                    version: VERSION,
                     path: path.clone(),
                     target: session.project().target.clone(),
                     text: document.text().into(),
                     base: base.into(),
                 };
-                self.recovery.keep(path, dirty.then(unsaved));
+                self.texts.keep(path, dirty.then(unsaved));
             }
         }
-        session.notice = self.recovery.take_failure().or(session.notice.take());
+        self.sync_adjustments(session);
+        if let Some(why) = self.texts.take_failure().or_else(|| self.adjustments.take_failure()) {
+            session.notice = Some(format!("Unsaved work will not outlive this window, so save it: {why}"));
+        }
+    }
+
+    fn sync_adjustments(&mut self, session: &Session) {
+        let Some(before) = &mut self.adjusted else { return };
+        let now = session.adjustments();
+        if now == *before {
+            return;
+        }
+        // They have moved from a built-in preset to its copy.
+        if now.target != before.target {
+            self.adjustments.keep(&before.target, None);
+        }
+        self.adjustments.keep(&now.target, Some(now.clone()).filter(|now| !now.is_empty()));
+        *before = now;
     }
 
     /// Opens the files that the project now has, and closes the clean ones that it has no more.
@@ -93,26 +159,28 @@ impl Workspace {
         paths.extend(project.is_preset().then(|| project.target.clone()));
         paths.extend(session.diagnostics().into_iter().filter_map(|finding| Some(finding.place?.file)));
         let active = self.documents.get(self.active).map(|document| document.path.clone());
-        self.documents.retain(|document| document.is_dirty() || paths.contains(&document.path));
+        // Where a whole folder was deleted, the editor has the only text of its headers.
+        let is_last_copy = |path: &Path| !is_built_in(path) && path.parent().is_some_and(|folder| !folder.exists());
+        self.documents
+            .retain(|document| document.is_dirty() || paths.contains(&document.path) || is_last_copy(&document.path));
         for path in &paths {
             if self.position(path).is_some() {
                 continue;
             }
-            let unsaved = (!is_built_in(path)).then(|| self.recovery.find(path)).flatten();
+            let unsaved = (!is_built_in(path)).then(|| self.texts.take(path)).flatten();
             let gone = || unsaved.as_ref().map(|_| Document::new(String::new(), path.clone()));
             let Some(mut document) = Document::open(path.clone()).ok().or_else(gone) else { continue };
             self.told.remove(path);
             if let Some(unsaved) = unsaved {
                 document.restore(&unsaved.text, &unsaved.base);
                 match document.is_dirty() {
-                    true => {
-                        session.notice = Some(format!(
-                            "The unsaved text of {} is back. Undo shows the file as it is on disk.",
-                            files::name(path)
-                        ))
-                    }
-                    false => self.recovery.keep(path, None),
+                    true => session.tell(&format!(
+                        "The unsaved text of {} is back. Undo shows the file as it is on disk.",
+                        files::name(path)
+                    )),
+                    false => self.texts.keep(path, None),
                 }
+                self.rivalled.extend(self.texts.has_left_over(path).then(|| path.clone()));
             }
             self.documents.push(document);
         }
@@ -123,88 +191,5 @@ impl Workspace {
 
     pub fn position(&self, path: &Path) -> Option<usize> {
         self.documents.iter().position(|document| document.path == path)
-    }
-
-    /// Saves every changed document.
-    pub fn save(&mut self) -> anyhow::Result<()> {
-        let mut due = self
-            .documents
-            .iter_mut()
-            .filter(|document| !is_built_in(&document.path) && (document.is_dirty() || !document.path.exists()));
-        due.try_for_each(|document| {
-            document.save().with_context(|| format!("{} was not saved", files::name(&document.path)))
-        })
-    }
-
-    /// Makes sure that the project is the user's own, by copying a built-in one to the data folder.
-    pub fn own(&mut self, session: &mut Session) -> anyhow::Result<()> {
-        let old = session.project().clone();
-        if !is_built_in(&old.target) {
-            return Ok(());
-        }
-        let (name, preset) = (files::stem(&old.target), Project::at(old.target.clone()).preset()?);
-        let numbered = (1..).map(|number| {
-            folders::data().join("presets").join(if number == 1 { name.clone() } else { format!("{name}-{number}") })
-        });
-        let folder = files::absolute(&{ numbered }.find(|folder| !folder.exists()).unwrap_or_default());
-        // The copy has the folders of the built-in files, so that their relative paths stay right.
-        let copy_of = |path: &Path| folder.join(path.strip_prefix(files::built_in("")).unwrap_or(path));
-        let inputs = session
-            .program()
-            .into_iter()
-            .flat_map(|program| &program.plan.memories)
-            .filter_map(|memory| memory.file.clone());
-        let originals = self
-            .documents
-            .iter()
-            .map(|document| document.path.clone())
-            .chain(inputs)
-            .chain([preset.kernel, old.target.clone()]);
-        for original in originals.filter(|path| is_built_in(path) && !is_library(path)) {
-            let copy = copy_of(&original);
-            std::fs::create_dir_all(copy.parent().unwrap_or(&folder))?;
-            files::write(&copy, &files::read(&original, u64::MAX)?)?;
-        }
-        for document in
-            self.documents.iter_mut().filter(|document| is_built_in(&document.path) && !is_library(&document.path))
-        {
-            document.path = copy_of(&document.path);
-        }
-        session.retarget(Project { target: copy_of(&old.target), ..old });
-        session.notice = Some(format!("You are editing your own copy, in {}.", folder.display()));
-        Ok(())
-    }
-
-    /// Writes the present values and overrides as a preset.
-    pub fn save_preset(&mut self, session: &mut Session, path: &Path) -> anyhow::Result<()> {
-        self.own(session)?;
-        let (path, mut preset): (_, Preset) = (files::absolute(path), session.snapshot().preset()?);
-        if path != session.project().target {
-            preset.title = files::stem(&path);
-        }
-        files::write(&path, preset.to_toml(&path)?.as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))
-    }
-
-    /// Writes the kernel file's text to `path`, and goes on from there.
-    pub fn save_as(&mut self, session: &mut Session, path: &Path) -> anyhow::Result<()> {
-        let path = files::absolute(path);
-        let (settings, program) = (session.snapshot().preset()?.settings, session.program().cloned());
-        let document = self.documents.first_mut().context("no kernel is open")?;
-        // Its headers and inputs stay where they are, so their paths must still lead there.
-        let has_inputs =
-            program.is_some_and(|program| program.plan.memories.iter().any(|memory| memory.file.is_some()));
-        if document.path.parent() != path.parent() && (has_inputs || document.text().contains("#include \"")) {
-            anyhow::bail!(
-                "this kernel names other files by relative paths, so save it in their folder, {}",
-                files::display(&document.path.with_file_name(""))
-            );
-        }
-        let original = files::read(&document.path, files::MAX_TEXT_BYTES).unwrap_or_default();
-        files::write(&path, &crate::source::text::encode_like(&original, document.text()))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        document.revert();
-        self.open(session, Project { settings, ..Project::at(path) });
-        Ok(())
     }
 }

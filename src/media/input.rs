@@ -8,7 +8,7 @@ use crate::{
     },
     source::{files, key},
 };
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use std::{
     collections::HashMap,
     io::Cursor,
@@ -18,6 +18,11 @@ use std::{
 
 /// The largest input, as a file and decoded.
 pub const MAX_INPUT_BYTES: u64 = 1 << 30;
+
+/// Whether a file's name says that it tells its own type and size, as a raw file does not.
+pub fn has_header(path: &Path) -> bool {
+    matches!(&*files::extension(path), "png" | "jpg" | "jpeg" | "exr" | "npy")
+}
 
 /// Loads each file once, until it is told that the file has changed.
 #[derive(Default)]
@@ -43,7 +48,7 @@ impl Inputs for InputCache {
     fn load(&mut self, path: &Path, raw: Option<Raw>) -> Result<Arc<Input>, String> {
         self.wanted.push(path.into());
         let read =
-            || decode(path, raw).map(Arc::new).map_err(|why| format!("cannot load {}: {why}", files::display(path)));
+            || decode(path, raw).map(Arc::new).map_err(|why| format!("cannot load {}: {why:#}", files::display(path)));
         self.loaded.entry((path.into(), raw)).or_insert_with(read).clone()
     }
 }
@@ -62,6 +67,7 @@ fn decode(path: &Path, raw: Option<Raw>) -> anyhow::Result<Input> {
             key,
             shape: vec![height, width],
             scalar: Some(scalar),
+            record: None,
             picture: false,
             bytes: bytes.into_owned(),
         });
@@ -69,7 +75,9 @@ fn decode(path: &Path, raw: Option<Raw>) -> anyhow::Result<Input> {
     if files::extension(path) == "npy" {
         return super::npy::read(&bytes, key);
     }
-    let mut decoder = ImageReader::new(Cursor::new(&bytes)).with_guessed_format()?.into_decoder()?;
+    let reader = ImageReader::new(Cursor::new(&bytes)).with_guessed_format()?;
+    let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
+    let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
     anyhow::ensure!(
         width.max(height) as usize <= MAX_SIDE && decoder.total_bytes() <= MAX_INPUT_BYTES,
@@ -77,7 +85,12 @@ fn decode(path: &Path, raw: Option<Raw>) -> anyhow::Result<Input> {
         MAX_INPUT_BYTES >> 20
     );
     let orientation = decoder.orientation()?;
-    let mut picture = DynamicImage::from_decoder(decoder)?;
+    let mut picture = std::thread::scope(|scope| {
+        let check = is_jpeg.then(|| scope.spawn(|| super::jpeg::check_whole(&bytes)));
+        let picture = DynamicImage::from_decoder(decoder);
+        check.map_or(Ok(()), |check| check.join().unwrap_or_else(|_| Err(anyhow::anyhow!("the JPEG is damaged"))))?;
+        anyhow::Ok(picture?)
+    })?;
     picture.apply_orientation(orientation);
     let channels = picture.color().channel_count();
     let scalar = match picture.color().bytes_per_pixel() / channels {
@@ -86,5 +99,5 @@ fn decode(path: &Path, raw: Option<Raw>) -> anyhow::Result<Input> {
         _ => Scalar::F32,
     };
     let shape = vec![picture.height() as usize, picture.width() as usize, channels.into()];
-    Ok(Input { key, shape, scalar: Some(scalar), picture: true, bytes: picture.into_bytes() })
+    Ok(Input { key, shape, scalar: Some(scalar), record: None, picture: true, bytes: picture.into_bytes() })
 }

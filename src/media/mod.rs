@@ -2,6 +2,7 @@
 
 pub mod camera;
 pub mod input;
+mod jpeg;
 pub mod movie;
 pub mod npy;
 pub mod raster;

@@ -1,13 +1,16 @@
 //! Writes frames to PNG, EXR, GIF or MP4, on a thread of its own so that rendering goes on.
 
-use crate::source::files::{self, Replacement};
+use crate::{
+    source::files,
+    storage::{Changes, Staged},
+};
 use anyhow::{Context, anyhow, bail, ensure};
 use image::{
     Delay, DynamicImage, Frame, ImageFormat,
     codecs::gif::{GifEncoder, Repeat},
 };
 use std::{
-    io::{BufWriter, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
     sync::mpsc,
@@ -20,7 +23,7 @@ const BACKLOG: usize = 3;
 /// What an output path asks for.
 #[derive(Clone, Debug)]
 pub struct Destination {
-    path: PathBuf,
+    pub path: PathBuf,
     kind: Kind,
     /// The file name around `%04d`, and its number of digits.
     numbered: Option<(String, usize, String)>,
@@ -64,70 +67,99 @@ impl Destination {
     pub fn is_precise(&self) -> bool {
         self.kind == Kind::Still(ImageFormat::OpenExr)
     }
+
+    /// The file that holds frame `index`.
+    fn file(&self, index: u64) -> PathBuf {
+        match &self.numbered {
+            Some((before, digits, after)) => self.path.with_file_name(format!("{before}{index:0digits$}{after}")),
+            None => self.path.clone(),
+        }
+    }
+
+    /// The numbered files that are there already, in order, each with its number.
+    pub fn earlier_take(&self) -> Vec<(u64, PathBuf)> {
+        let Some((before, _, after)) = &self.numbered else { return Vec::new() };
+        let numbered = |path: PathBuf| {
+            let index = files::name(&path).strip_prefix(before)?.strip_suffix(after)?.parse().ok()?;
+            (self.file(index) == path).then_some((index, path))
+        };
+        let neighbours = files::list(&self.path.with_file_name("")).unwrap_or_default();
+        let mut take: Vec<_> = neighbours.into_iter().filter_map(numbered).collect();
+        take.sort();
+        take
+    }
 }
 
-/// Nothing at the destination changes until [`Self::finish`].
+/// Dropping a movie waits for its encoder, and removes what that has written.
 pub struct Movie {
-    frames: mpsc::SyncSender<DynamicImage>,
-    encoder: JoinHandle<anyhow::Result<Vec<files::Pending>>>,
+    frames: Option<mpsc::SyncSender<DynamicImage>>,
+    encoder: Option<JoinHandle<anyhow::Result<Changes>>>,
 }
 
 impl Movie {
-    pub fn start(destination: Destination, fps: f64) -> Self {
+    /// Adds the files for `count` frames to `changes`. One that cannot be written is refused now.
+    pub fn start(destination: Destination, count: u64, fps: f64, mut changes: Changes) -> anyhow::Result<Self> {
+        for (_, path) in destination.earlier_take().iter().take_while(|(index, _)| *index < count) {
+            changes.check(path)?;
+        }
+        let first = changes.reserve(&destination.file(0))?;
         let (frames, queued) = mpsc::sync_channel(BACKLOG);
         let encoder = std::thread::spawn(move || {
-            let written = match destination.kind {
-                Kind::Still(format) => stills(&destination, format, queued),
-                Kind::Gif => gif(&destination.path, fps, queued),
-                Kind::Mp4 => mp4(&destination.path, fps, queued),
-            };
-            written.with_context(|| format!("cannot write {}", files::display(&destination.path)))
+            match destination.kind {
+                Kind::Still(format) => stills(&destination, format, queued, first, &mut changes),
+                Kind::Gif => first.fill(|writer| gif(writer, fps, queued)),
+                Kind::Mp4 => first.attempt(|| mp4(&first.path, fps, queued)),
+            }?;
+            Ok(changes)
         });
-        Self { frames, encoder }
+        Ok(Self { frames: Some(frames), encoder: Some(encoder) })
     }
 
     /// Returns false once the encoder has failed. [`Self::finish`] says why.
     pub fn push(&self, frame: DynamicImage) -> bool {
-        self.frames.send(frame).is_ok()
+        self.frames.as_ref().is_some_and(|frames| frames.send(frame).is_ok())
     }
 
-    fn wait(self) -> anyhow::Result<Vec<files::Pending>> {
-        drop(self.frames);
-        self.encoder.join().map_err(|_| anyhow!("the encoder failed"))?
+    /// Waits for the encoder. Nothing at the destination changes until the result is committed.
+    pub fn finish(&mut self) -> anyhow::Result<Changes> {
+        self.frames = None;
+        let encoder = self.encoder.take().context("the movie is finished already")?;
+        encoder.join().map_err(|_| anyhow!("the encoder failed"))?
     }
+}
 
-    pub fn finish(self) -> anyhow::Result<()> {
-        Ok(self.wait()?.into_iter().try_for_each(files::Pending::commit)?)
-    }
-
-    /// Removes what was written so far.
-    pub fn abandon(self) {
-        _ = self.wait();
+impl Drop for Movie {
+    fn drop(&mut self) {
+        _ = self.finish();
     }
 }
 
 type Frames = mpsc::Receiver<DynamicImage>;
 
-fn stills(destination: &Destination, format: ImageFormat, frames: Frames) -> anyhow::Result<Vec<files::Pending>> {
-    let write = |(index, frame): (usize, DynamicImage)| {
-        let path = match &destination.numbered {
-            Some((before, digits, after)) => {
-                destination.path.with_file_name(format!("{before}{index:0digits$}{after}"))
-            }
-            None => destination.path.clone(),
-        };
-        let mut replacement = Replacement::of(&path)?;
-        let mut writer = BufWriter::new(&mut replacement.file);
-        frame.write_to(&mut writer, format)?;
-        writer.into_inner().map_err(std::io::IntoInnerError::into_error)?;
-        Ok(replacement.close())
-    };
-    frames.into_iter().enumerate().map(write).collect()
+fn stills(
+    destination: &Destination,
+    format: ImageFormat,
+    frames: Frames,
+    first: Staged,
+    changes: &mut Changes,
+) -> anyhow::Result<()> {
+    let mut reserved = Some(first);
+    for (index, frame) in (0..).zip(frames) {
+        let file = reserved.take().map_or_else(|| changes.reserve(&destination.file(index)), Ok)?;
+        // Encoders write their last bytes as they are dropped, where an error is lost.
+        let mut encoded = io::Cursor::new(Vec::new());
+        file.fill(|writer| {
+            frame.write_to(&mut encoded, format)?;
+            Ok(writer.write_all(encoded.get_ref())?)
+        })?;
+    }
+    Ok(())
 }
 
-fn gif(path: &Path, fps: f64, frames: Frames) -> anyhow::Result<Vec<files::Pending>> {
-    let mut replacement = Replacement::of(path)?;
-    let mut encoder = GifEncoder::new_with_speed(BufWriter::new(&mut replacement.file), 20);
+fn gif(writer: &mut impl Write, fps: f64, frames: Frames) -> anyhow::Result<()> {
+    // The encoder writes a last byte as it is dropped, where an error is lost. So it writes to memory.
+    let encoded = std::cell::RefCell::new(Vec::new());
+    let mut encoder = GifEncoder::new_with_speed(SharedBuffer(&encoded), 20);
     encoder.set_repeat(Repeat::Infinite)?;
     // GIF counts hundredths of a second, and players slow anything under two down to ten. So above
     // 50 a second, each frame is shown for two.
@@ -135,33 +167,52 @@ fn gif(path: &Path, fps: f64, frames: Frames) -> anyhow::Result<Vec<files::Pendi
     for (index, frame) in frames.into_iter().enumerate() {
         let delay = Delay::from_numer_denom_ms((hundredths(index + 1) - hundredths(index)).saturating_mul(10), 1);
         encoder.encode_frame(Frame::from_parts(frame.into_rgba8(), 0, 0, delay))?;
+        writer.write_all(&encoded.take())?;
     }
     drop(encoder);
-    Ok(vec![replacement.close()])
+    Ok(writer.write_all(&encoded.take())?)
 }
 
-fn mp4(path: &Path, fps: f64, frames: Frames) -> anyhow::Result<Vec<files::Pending>> {
-    let replacement = Replacement::of(path)?;
+/// Bytes that can be taken out while an encoder holds their writer.
+struct SharedBuffer<'a>(&'a std::cell::RefCell<Vec<u8>>);
+
+impl Write for SharedBuffer<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn mp4(path: &Path, fps: f64, frames: Frames) -> anyhow::Result<()> {
     let first = frames.recv()?;
     let size = (first.width(), first.height());
     let mut ffmpeg = Command::new("ffmpeg")
-        .args("-loglevel fatal -y -f rawvideo -pixel_format rgba".split(' '))
+        .args("-loglevel error -xerror -y -f rawvideo -pixel_format rgba".split(' '))
         .args(["-video_size", &format!("{}x{}", size.0, size.1), "-framerate", &fps.to_string()])
         // Players need even sides, and to be told the colour matrix.
         .args("-i - -vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 -colorspace bt709".split(' '))
         .args("-pix_fmt yuv420p -crf 18 -movflags +faststart -f mp4".split(' '))
-        .arg(replacement.file.path())
+        .arg(path)
         .stdin(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .context("MP4 needs ffmpeg, which could not be started; install it, or write a .gif or numbered PNGs")?;
     let mut pipe = ffmpeg.stdin.take().context("ffmpeg has no input")?;
+    let ended = std::thread::spawn(|| ffmpeg.wait_with_output());
     let fed = std::iter::once(first).chain(frames).try_for_each(|frame| {
         ensure!((frame.width(), frame.height()) == size, "the picture's size changes between frames");
         Ok(pipe.write_all(&frame.into_rgba8())?)
     });
     drop(pipe);
-    let output = ffmpeg.wait_with_output()?;
-    ensure!(output.status.success(), "ffmpeg failed: {}", String::from_utf8_lossy(&output.stderr).trim());
-    fed.map(|()| vec![replacement.close()])
+    let output = ended.join().map_err(|_| anyhow!("ffmpeg was lost"))??;
+    // Some versions report a failed write, and exit with 0 all the same.
+    let said = String::from_utf8_lossy(&output.stderr).replace(&*path.to_string_lossy(), "the file");
+    if let Some(complaint) = said.lines().find(|line| !line.trim().is_empty()) {
+        bail!("ffmpeg failed: {}", complaint.trim());
+    }
+    ensure!(output.status.success(), "ffmpeg ended with {}", output.status);
+    fed
 }

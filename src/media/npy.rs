@@ -1,73 +1,68 @@
 //! NumPy's `.npy` files.
 
+mod header;
+
 use crate::plan::{Extent, contents::Input, memory::Memory, number::Scalar, types::Type};
-use anyhow::{Context, bail, ensure};
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
+use anyhow::ensure;
+use header::Header;
+use npyz::{DType, WriterBuilder};
+use std::io::Write;
 
 fn code(scalar: Scalar) -> String {
     let order = if scalar.size() == 1 { '|' } else { '<' };
     format!("{order}{}{}", &scalar.code()[..1], scalar.size())
 }
 
-pub fn read(mut bytes: &[u8], key: u64) -> anyhow::Result<Input> {
-    let header = NpyHeader::from_reader(&mut bytes)?;
-    let dtype = header.dtype();
-    let (scalar, swap) = match &dtype {
-        DType::Plain(plain) if plain.type_char() == TypeChar::Bool => (Some(Scalar::U8), false),
-        DType::Plain(plain) => {
-            let scalar = Scalar::ALL.into_iter().find(|&scalar| code(scalar)[1..] == plain.to_string()[1..]);
-            (
-                Some(scalar.with_context(|| format!("it holds {plain}, and not plain numbers"))?),
-                plain.endianness() == Endianness::Big,
-            )
-        }
-        _ if dtype.uses_pickled_array() => bail!("it holds Python objects"),
-        _ => (None, false),
-    };
-    let size = dtype.num_bytes().context("its elements have no fixed size")?;
-    let shape: Vec<_> = header.shape().iter().map(|&side| side as usize).collect();
+/// The file's elements, little-endian and in C's order.
+pub fn read(file: &[u8], key: u64) -> anyhow::Result<Input> {
+    let (Header { shape, fortran_order, element }, bytes) = header::split(file)?;
+    let size = element.size;
     let needed = shape.iter().copied().fold(size, usize::saturating_mul);
     ensure!(needed > 0, "it is empty");
     ensure!(bytes.len() >= needed, "it has {} bytes of data, and its shape {shape:?} needs {needed}", bytes.len());
     let mut data = bytes[..needed].to_vec();
-    if header.order() == Order::Fortran {
+    if fortran_order {
+        let sides: Vec<_> = shape.iter().copied().filter(|&side| side > 1).collect();
         for (index, element) in data.chunks_exact_mut(size).enumerate() {
-            let axes = shape.iter().zip(header.strides()).rev();
+            // The digits of the index, in the other order.
             let (_, at) =
-                axes.fold((index, 0), |(rest, at), (side, &stride)| (rest / side, at + rest % side * stride as usize));
+                sides.iter().rev().fold((index, 0), |(rest, at), side| (rest / side, at * side + rest % side));
             element.copy_from_slice(&bytes[at * size..][..size]);
         }
     }
-    if swap {
-        data.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+    for field in element.big_endian.iter().map(|&index| &element.fields[index]) {
+        let width = field.scalar.size();
+        for record in data.chunks_exact_mut(size) {
+            record[field.offset..][..field.lanes * width].chunks_exact_mut(width).for_each(<[u8]>::reverse);
+        }
     }
-    Ok(Input { key, shape, scalar, picture: false, bytes: data })
+    let element = Type { name: "record".into(), size, fields: element.fields };
+    let scalar = (!element.is_struct()).then(|| element.fields[0].scalar);
+    let record = element.is_struct().then_some(element);
+    Ok(Input { key, shape, scalar, record, picture: false, bytes: data })
 }
 
-/// The file for a memory's `bytes`. Padding is left out.
-pub fn write(memory: &Memory, extent: Extent, bytes: &[u8]) -> anyhow::Result<Vec<u8>> {
+/// Writes the file for a memory's `bytes`. Padding is left out.
+pub fn write(file: &mut impl Write, memory: &Memory, extent: Extent, bytes: &[u8]) -> anyhow::Result<()> {
     let element = &memory.element;
     let mut shape: Vec<_> = extent.sides[..extent.rank()].iter().rev().copied().collect();
     let lanes = if element.is_struct() { 1 } else { element.fields[0].lanes };
     shape.extend([memory.count(extent) / extent.items(), lanes].into_iter().filter(|&axis| axis > 1));
-    let mut packed = Vec::with_capacity(bytes.len());
-    if element.fields.is_empty() || element.numbers().map(|(scalar, _)| scalar.size()).sum::<usize>() == element.size {
-        packed.extend_from_slice(bytes);
-    } else {
-        for element_bytes in bytes.chunks_exact(element.size) {
-            element
-                .numbers()
-                .for_each(|(scalar, offset)| packed.extend_from_slice(&element_bytes[offset..][..scalar.size()]));
-        }
-    }
     let shape: Vec<_> = shape.into_iter().map(|side| side as u64).collect();
-    let mut file = npyz::WriteOptions::new_header_only()
+    npyz::WriteOptions::new_header_only()
         .dtype(dtype(element)?)
         .shape(&shape)
-        .writer(Vec::new())
+        .writer(&mut *file)
         .write_header_only()?;
-    file.extend(packed);
-    Ok(file)
+    if element.fields.is_empty() || element.numbers().map(|(scalar, _)| scalar.size()).sum::<usize>() == element.size {
+        return Ok(file.write_all(bytes)?);
+    }
+    for element_bytes in bytes.chunks_exact(element.size) {
+        for field in &element.fields {
+            file.write_all(&element_bytes[field.offset..][..field.lanes * field.scalar.size()])?;
+        }
+    }
+    Ok(())
 }
 
 fn dtype(element: &Type) -> std::io::Result<DType> {

@@ -1,9 +1,11 @@
 //! Decides what each argument is, and which arguments are the same thing.
 
+mod macros;
+
 use super::{
     Plan, Planned,
     contents::Inputs,
-    expr::{Dialect, Expr, Variable},
+    expr::{Expr, Variable},
     number::Number,
     preset::{Given, Settings, WHOLE_FILE, check_size},
     reflection::{Access, Argument, Reflection, Signature, Space},
@@ -25,7 +27,7 @@ use std::{
     rc::Rc,
 };
 
-/// How many macros and computed names one expression may go through.
+/// How many names one expression may go through.
 const MAX_LOOKUPS: usize = 200;
 
 pub(super) struct Binder<'a> {
@@ -36,7 +38,8 @@ pub(super) struct Binder<'a> {
     pub things: Vec<Thing>,
     pub plan: Plan,
     pub findings: RefCell<Vec<Diagnostic>>,
-    pub ignored: RefCell<Vec<Diagnostic>>,
+    ignored: RefCell<Vec<Diagnostic>>,
+    unfit_values: RefCell<BTreeSet<String>>,
     pub unbound: Vec<Diagnostic>,
     /// The offsets of comments that belong to something.
     claimed: RefCell<HashSet<usize>>,
@@ -128,6 +131,7 @@ impl<'a> Binder<'a> {
             plan: Plan::default(),
             findings: RefCell::default(),
             ignored: RefCell::default(),
+            unfit_values: RefCell::default(),
             unbound: Vec::new(),
             claimed: RefCell::default(),
             value_names: RefCell::default(),
@@ -146,6 +150,7 @@ impl<'a> Binder<'a> {
         self.plan.display = self.display();
         self.read_file_annotations();
         self.check_leftovers();
+        self.plan.unfit_values = self.unfit_values.into_inner();
         let mut findings = self.findings.into_inner();
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert((finding.place.clone(), finding.message.clone())));
@@ -154,6 +159,12 @@ impl<'a> Binder<'a> {
 
     pub fn report(&self, finding: Diagnostic) {
         self.findings.borrow_mut().push(finding);
+    }
+
+    /// Leaves out the value that was given for `name`.
+    pub fn ignore_value(&self, name: &str, why: Diagnostic) {
+        self.unfit_values.borrow_mut().insert(name.into());
+        self.ignored.borrow_mut().push(why);
     }
 
     /// The value, or `None` with the error reported.
@@ -326,7 +337,11 @@ impl<'a> Binder<'a> {
     /// Parses one of an annotation's arguments. `local_x` and `local_y` are those of `pass`.
     pub fn expr(&self, annotation: &Annotation, text: &str, pass: usize) -> Result<Expr, Diagnostic> {
         self.lookups.set(0);
-        Expr::parse(text, Dialect::Real, &|name| self.resolve(name, pass)).map_err(|why| annotation.error(why))
+        self.parse(&annotation.place, text, pass).map_err(|why| annotation.error(why))
+    }
+
+    fn parse(&self, place: &Place, text: &str, pass: usize) -> Result<Expr, String> {
+        Expr::parse(&self.with_bound_macros(place, text)?, &|name| self.resolve(name, place, pass))
     }
 
     pub fn exprs(&self, annotation: &Annotation, pass: usize) -> Result<Vec<Expr>, Diagnostic> {
@@ -342,7 +357,7 @@ impl<'a> Binder<'a> {
         texts.iter().map(constant).collect()
     }
 
-    fn resolve(&self, name: &str, pass: usize) -> Result<Expr, String> {
+    fn resolve(&self, name: &str, place: &Place, pass: usize) -> Result<Expr, String> {
         if self.lookups.replace(self.lookups.get() + 1) > MAX_LOOKUPS {
             return Err(format!("`{name}` is defined in terms of itself"));
         }
@@ -362,16 +377,13 @@ impl<'a> Binder<'a> {
             }));
         }
         let computed = self.things.iter().find(|thing| thing.name == name).and_then(|thing| thing.notes.get(Word::Is));
-        if let Some([text]) = computed.map(|is| &is.arguments[..])
+        if let Some((is, [text])) = computed.map(|is| (is, &is.arguments[..]))
             && built_in(name, None).is_none()
         {
-            return Expr::parse(text, Dialect::Real, &|name| self.resolve(name, pass));
+            return self.parse(&is.place, text, pass);
         }
-        if let Some(body) = self.macro_body(name) {
-            let expr = Expr::parse(&body, Dialect::C, &|name| self.resolve(name, pass));
-            return expr.map_err(|why| {
-                if why.contains("the macro") { why } else { format!("the macro {name} is not a number: {why}") }
-            });
+        if let Some(number) = self.macro_value(place, name)? {
+            return Ok(Expr::Number(number));
         }
         if let Some(axis) = ["local_x", "local_y", "local_z"].iter().position(|local| *local == name) {
             return Ok(Expr::Variable(Variable::Local { pass, axis }));
@@ -386,20 +398,6 @@ impl<'a> Binder<'a> {
                 Err(format!("`{name}` is no number, scalar parameter or macro{}", guess.unwrap_or_default()))
             }
         }
-    }
-
-    fn macro_body(&self, name: &str) -> Option<String> {
-        let source = self.source;
-        let defined =
-            source.outline.macros.iter().rfind(|m| m.name == name && m.parameters.is_none() && self.is_live(m.offset));
-        let written = defined.map(|m| m.body.iter().map(|token| source.word(token)).collect::<Vec<_>>().join(" "));
-        written.or_else(|| {
-            let definitions = source.options.iter().filter_map(|option| option.strip_prefix("-D"));
-            definitions
-                .map(|d| d.split_once('=').unwrap_or((d, "1")))
-                .rfind(|(defined, _)| *defined == name)
-                .map(|(_, body)| body.into())
-        })
     }
 
     fn read_file_annotations(&mut self) {
@@ -427,17 +425,17 @@ impl<'a> Binder<'a> {
             }
         }
         let names = self.value_names.borrow();
-        let mut ignored = self.ignored.borrow_mut();
         for (name, given) in self.settings.values.iter().filter(|(name, _)| !names.contains(*name)) {
-            ignored
-                .push(given.error(name, "no parameter or memory has this name").hint(suggestion(name, names.iter())));
+            let why = given.error(name, "no parameter or memory has this name");
+            self.ignore_value(name, why.hint(suggestion(name, names.iter())));
         }
         for entry in &self.settings.annotate {
             self.findings.borrow_mut().extend(entry.note().problems);
             if !self.targets.contains(&entry.target) && !names.contains(&entry.target) {
                 let problem = Diagnostic::error(format!("no kernel or argument is called `{}`", entry.target));
                 let plain = self.targets.iter().filter(|target| !target.contains('.'));
-                ignored.push(problem.at(entry.place.clone()).hint(suggestion(&entry.target, plain)));
+                self.plan.unfit_overrides.insert(entry.target.clone());
+                self.ignored.borrow_mut().push(problem.at(entry.place.clone()).hint(suggestion(&entry.target, plain)));
             }
         }
     }

@@ -3,6 +3,7 @@
 use super::{
     number::{Number, Scalar},
     pixels::{Layout, Pixels},
+    records::Move,
     types::Type,
 };
 use crate::source::key;
@@ -30,6 +31,8 @@ pub struct Input {
     pub shape: Vec<usize>,
     /// `None` for an array of records.
     pub scalar: Option<Scalar>,
+    /// The layout of those records.
+    pub record: Option<Type>,
     /// Its numbers are brightnesses, to be scaled to the memory's type.
     pub picture: bool,
     #[serde(with = "serde_bytes")]
@@ -60,6 +63,12 @@ pub enum Contents {
         input: Arc<Input>,
         element: Type,
     },
+    /// A file's records, field by field.
+    Records {
+        input: Arc<Input>,
+        element_size: usize,
+        moves: Vec<Move>,
+    },
 }
 
 impl Contents {
@@ -71,6 +80,7 @@ impl Contents {
             Self::Random { range, seed, .. } => Some(key((range.map(|ends| ends.map(|end| end.to_string())), seed))),
             Self::Picture { input, pixels, .. } => Some(key((input.key, pixels))),
             Self::Numbers { input, .. } => Some(input.key),
+            Self::Records { input, moves, .. } => Some(key((input.key, moves))),
         }
     }
 
@@ -141,12 +151,26 @@ impl Contents {
                 }
                 _ => bytes.iter_mut().zip(&input.bytes).for_each(|(to, from)| *to = *from),
             },
+            Self::Records { input, element_size, moves } => {
+                for (record, element) in input.records().zip(bytes.chunks_exact_mut(*element_size)) {
+                    for &Move { from: (from, source), to: (to, target) } in moves {
+                        match from == to {
+                            true => element[target..][..to.size()].copy_from_slice(&record[source..][..to.size()]),
+                            false => to.write(from.read(&record[source..]), &mut element[target..]),
+                        }
+                    }
+                }
+            }
         }
         bytes
     }
 }
 
 impl Input {
+    pub(super) fn records(&self) -> impl Iterator<Item = &[u8]> {
+        self.record.iter().flat_map(|record| self.bytes.chunks_exact(record.size))
+    }
+
     /// Whether its bytes already are `element`s.
     pub(super) fn fits_as_is(&self, element: &Type) -> bool {
         self.scalar.is_none_or(|scalar| element.uniform() == Some((scalar, element.size / scalar.size())))
@@ -154,7 +178,7 @@ impl Input {
 }
 
 /// The type and offset of every number in `count` elements.
-pub(super) fn slots(element: &Type, count: usize) -> impl Iterator<Item = (Scalar, usize)> {
+fn slots(element: &Type, count: usize) -> impl Iterator<Item = (Scalar, usize)> {
     (0..count)
         .flat_map(move |index| element.numbers().map(move |(scalar, offset)| (scalar, index * element.size + offset)))
 }

@@ -1,10 +1,10 @@
 //! The arithmetic of annotations.
 
 use super::number::Number;
-use crate::source::lex::{self, is_name};
-
-/// Bounds the parser's and the evaluator's recursion.
-const MAX_TOKENS: usize = 256;
+use crate::source::{
+    lex::{self, is_name},
+    questions::MAX_EXPRESSION_TOKENS,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
@@ -54,28 +54,19 @@ pub enum Operation {
     Pow,
 }
 
-/// The rules that a text follows.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
-    /// An annotation: all arithmetic is real.
-    Real,
-    /// A macro's body: division of whole numbers rounds, and there are shifts and casts.
-    C,
-}
-
 /// Turns a name into what it stands for, or says why it cannot.
 pub type Resolve<'a> = &'a dyn Fn(&str) -> Result<Expr, String>;
 
 impl Expr {
-    pub fn parse(text: &str, dialect: Dialect, resolve: Resolve) -> Result<Self, String> {
+    pub fn parse(text: &str, resolve: Resolve) -> Result<Self, String> {
         if let Some(number) = Number::parse(text) {
             return Ok(Self::Number(number));
         }
         let words: Vec<_> = lex::lex(text).iter().map(|token| token.text(text)).collect();
-        if words.len() > MAX_TOKENS {
-            return Err(format!("an expression may have at most {MAX_TOKENS} parts"));
+        if words.len() > MAX_EXPRESSION_TOKENS {
+            return Err(format!("an expression may have at most {MAX_EXPRESSION_TOKENS} parts"));
         }
-        let mut parser = Parser { words: &words, dialect, resolve };
+        let mut parser = Parser { words: &words, resolve };
         let expr = parser.binary(0)?;
         match parser.words.first() {
             Some(extra) => Err(format!("unexpected `{extra}` in `{text}`")),
@@ -145,7 +136,6 @@ impl Operation {
 
 struct Parser<'a> {
     words: &'a [&'a str],
-    dialect: Dialect,
     resolve: Resolve<'a>,
 }
 
@@ -161,35 +151,17 @@ impl<'a> Parser<'a> {
     }
 
     fn binary(&mut self, level: usize) -> Result<Expr, String> {
-        let Some(operators) = [["<<", ">>"], ["+", "-"], ["*", "/"]].get(level) else { return self.unary() };
+        use Operation::{Add, Divide, Multiply, Subtract};
+        let levels = [[("+", Add), ("-", Subtract)], [("*", Multiply), ("/", Divide)]];
+        let Some(operators) = levels.get(level) else { return self.unary() };
         let mut left = self.binary(level + 1)?;
-        let allowed = level > 0 || self.dialect == Dialect::C;
-        while let Some(operator) = self.take(|word| allowed && operators.contains(&word)) {
-            let right = self.binary(level + 1)?;
-            left = match (operator, self.dialect, left.constant(), right.constant()) {
-                ("/", Dialect::C, Some(Number::Whole(a)), Some(Number::Whole(b @ 1..))) => {
-                    Expr::Number(Number::Whole(a / b))
-                }
-                ("<<" | ">>", _, Some(Number::Whole(a)), Some(Number::Whole(b @ 0..64))) => {
-                    Expr::Number(Number::Whole(if operator == "<<" { a << b } else { a >> b }))
-                }
-                ("+", ..) => Expr::Apply(Operation::Add, vec![left, right]),
-                ("-", ..) => Expr::Apply(Operation::Subtract, vec![left, right]),
-                ("*", ..) => Expr::Apply(Operation::Multiply, vec![left, right]),
-                ("/", ..) => Expr::Apply(Operation::Divide, vec![left, right]),
-                _ => return Err("a shift needs whole numbers".into()),
-            };
+        while let Some(&(_, operation)) = operators.iter().find(|(sign, _)| self.take(|word| word == *sign).is_some()) {
+            left = Expr::Apply(operation, vec![left, self.binary(level + 1)?]);
         }
         Ok(left)
     }
 
     fn unary(&mut self) -> Result<Expr, String> {
-        if let (Dialect::C, ["(", name, ")", rest @ ..]) = (self.dialect, self.words)
-            && let Some((scalar, 1)) = super::types::Type::named(name).and_then(|cast| cast.uniform())
-        {
-            self.words = rest;
-            return Ok(Expr::Number(scalar.convert(self.unary()?.constant().ok_or("a cast needs a constant")?)));
-        }
         match self.take(|_| true).ok_or("the expression ends too soon")? {
             "+" => self.unary(),
             "-" => Ok(Expr::Apply(Operation::Subtract, vec![0.into(), self.unary()?])),
@@ -231,19 +203,16 @@ impl<'a> Parser<'a> {
 mod tests {
     use super::*;
 
-    fn value(text: &str, dialect: Dialect) -> Result<f64, String> {
-        let expr =
-            Expr::parse(text, dialect, &|name| if name == "a.count" { Ok(10.into()) } else { Err(name.into()) })?;
+    fn value(text: &str) -> Result<f64, String> {
+        let expr = Expr::parse(text, &|name| if name == "a.count" { Ok(10.into()) } else { Err(name.into()) })?;
         Ok(expr.constant().expect("no variables").real())
     }
 
     #[test]
-    fn annotations_are_real_and_macros_are_c() {
-        assert_eq!(value("-1+a.count/4*2.0f", Dialect::Real), Ok(4.0));
-        assert_eq!(value("pow(2, ceil(log2(a.count)))", Dialect::Real), Ok(16.0));
-        assert_eq!(value("(10 / 4) << 3u", Dialect::C), Ok(16.0));
-        assert_eq!(value("(float)10 / 4", Dialect::C), Ok(2.5));
-        assert_eq!(value("nope+1", Dialect::Real), Err("nope".into()));
-        assert!(value("1+", Dialect::Real).is_err());
+    fn arithmetic_is_real() {
+        assert_eq!(value("-1+a.count/4*2.0f"), Ok(4.0));
+        assert_eq!(value("pow(2, ceil(log2(a.count)))"), Ok(16.0));
+        assert_eq!(value("nope+1"), Err("nope".into()));
+        assert!(value("1+").is_err());
     }
 }

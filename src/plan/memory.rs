@@ -190,7 +190,7 @@ impl Binder<'_> {
             loaded.fill(memory)?;
         } else if let Some(given) = shared.given {
             if let Err(why) = fill_from_setting(memory, given) {
-                self.ignored.borrow_mut().push(given.error(&memory.name, why));
+                self.ignore_value(&memory.name, given.error(&memory.name, why));
             }
         } else {
             if let Some(size) = notes.get(Word::Size) {

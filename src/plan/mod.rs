@@ -15,6 +15,7 @@ pub mod pass;
 pub mod pixels;
 pub mod preset;
 pub mod probe;
+mod records;
 pub mod reflection;
 pub mod schedule;
 mod scope;
@@ -36,6 +37,7 @@ use parameter::Parameter;
 use pass::Pass;
 use preset::Settings;
 use reflection::Reflection;
+use std::collections::BTreeSet;
 
 /// The canvas of `render`, when nothing says otherwise.
 pub const DEFAULT_CANVAS: [usize; 2] = [1280, 720];
@@ -54,6 +56,9 @@ pub struct Plan {
     pub canvas: Option<[usize; 2]>,
     /// `@restart`.
     pub restart: bool,
+    /// The names of the values, and the targets of the overrides, that were given and do not fit.
+    pub unfit_values: BTreeSet<String>,
+    pub unfit_overrides: BTreeSet<String>,
 }
 
 /// A plan, and all that is wrong with it.
@@ -81,6 +86,10 @@ impl Planned {
 impl Plan {
     pub fn memory(&self, name: &str) -> Option<usize> {
         self.memories.iter().position(|memory| memory.name == name)
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&Parameter> {
+        self.parameters.iter().find(|parameter| parameter.name == name)
     }
 
     /// Where the kernel with this name is defined.

@@ -35,6 +35,14 @@ impl Number {
         }
     }
 
+    /// The number with the fewest digits that is the same `float`: 0.1, and not 0.10000000149.
+    pub fn as_short_as_a_float(self) -> Self {
+        match self {
+            Self::Real(real) => Self::Real((real as f32).to_string().parse().unwrap_or(real)),
+            whole => whole,
+        }
+    }
+
     fn whole(self) -> i128 {
         match self {
             Self::Whole(whole) => whole,

@@ -65,7 +65,7 @@ impl Parameter {
         if self.scalar.is_float() { 1.0 } else { 255.0 }
     }
 
-    fn choices(&self) -> &[String] {
+    pub(super) fn choices(&self) -> &[String] {
         if let Widget::Choice(choices) = &self.widget { choices } else { &[] }
     }
 
@@ -211,11 +211,8 @@ impl Binder<'_> {
                     let declared = super::types::Type::numeric(parameter.scalar, parameter.lanes).name;
                     let hint = format!("`{}` is declared as {declared}.", parameter.name);
                     let error = given.error(&parameter.name, why).hint(hint);
-                    self.ignored.borrow_mut().push(if given.place.is_none() {
-                        error.at(parameter.place.clone())
-                    } else {
-                        error
-                    });
+                    let error = if given.place.is_none() { error.at(parameter.place.clone()) } else { error };
+                    self.ignore_value(&parameter.name, error);
                 }
             }
         }

@@ -1,17 +1,24 @@
 //! Presets, and the settings that they share with `--set`, `--annotate` and the window.
 
-use super::{MAX_SIDE, number::Number};
+mod writing;
+
+use super::{
+    MAX_SIDE,
+    number::{Number, Scalar},
+    parameter::Parameter,
+};
 use crate::{
     diagnostics::Diagnostic,
     source::{
         Environment, Place, SourceFile,
-        annotation::{Annotation, Note, Word, overlay},
+        annotation::{Annotation, Note},
         files,
+        options::Define,
     },
 };
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 use toml::{Spanned, Value};
@@ -55,30 +62,32 @@ pub struct Override {
     pub text: String,
     /// Paths in `text` are relative to its file.
     pub place: Place,
+    /// It was made in the window, so no file or command line has it.
+    pub from_window: bool,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Stored<Key: Ord> {
+struct Stored {
     kernel: String,
     #[serde(default)]
     title: String,
     #[serde(default)]
     description: String,
     size: Option<Spanned<[usize; 2]>>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     include: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     defines: Vec<String>,
-    #[serde(default = "BTreeMap::new", skip_serializing_if = "BTreeMap::is_empty")]
-    values: BTreeMap<Key, Value>,
-    #[serde(default = "BTreeMap::new", skip_serializing_if = "BTreeMap::is_empty")]
-    annotate: BTreeMap<Key, Value>,
+    #[serde(default)]
+    values: BTreeMap<Spanned<String>, Value>,
+    #[serde(default)]
+    annotate: BTreeMap<Spanned<String>, Value>,
 }
 
 impl Preset {
     pub fn parse(file: &SourceFile) -> Result<Self, Diagnostic> {
-        let stored: Stored<Spanned<String>> = toml::from_str(&file.text).map_err(|error| {
+        let stored: Stored = toml::from_str(&file.text).map_err(|error| {
             let place = file.place(error.span().map_or(0, |span| span.start));
             let typographic =
                 file.text.lines().nth(place.line - 1).is_some_and(|line| line.contains(['\u{a0}', '“', '”', '−']));
@@ -106,38 +115,9 @@ impl Preset {
             let Value::String(text) = value else {
                 return Err(Diagnostic::error(format!("the annotations of `{target}` must be one string")).at(place));
             };
-            settings.annotate.push(Override { target, text, place });
+            settings.annotate.push(Override { target, text, place, from_window: false });
         }
         Ok(Self { kernel: path(&stored.kernel), title: stored.title, description: stored.description, settings })
-    }
-
-    /// The text of this preset, for a file at `path`.
-    pub fn to_toml(&self, path: &Path) -> Result<String, toml::ser::Error> {
-        let folder = path.parent().unwrap_or(path);
-        let relative = |target: &Path| {
-            let near = pathdiff::diff_paths(target, folder).unwrap_or_else(|| target.into());
-            near.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-        };
-        let settings = &self.settings;
-        let annotate = settings.annotate.iter().filter_map(|Override { target, .. }| {
-            let mut all = settings.overrides(target);
-            for load in all.iter_mut().filter(|annotation| annotation.word == Word::Load) {
-                load.arguments[0] = relative(&load.path(&load.arguments[0]));
-            }
-            let removals = all.iter().filter(|annotation| annotation.word == Word::No).cloned();
-            let kept: Vec<_> = removals.chain(overlay(Vec::new(), &all)).map(|a| a.to_string()).collect();
-            (!kept.is_empty()).then(|| (target.clone(), Value::String(kept.join(" "))))
-        });
-        toml::to_string(&Stored {
-            kernel: relative(&self.kernel),
-            title: self.title.clone(),
-            description: self.description.clone(),
-            size: settings.size.map(|size| Spanned::new(0..0, size)),
-            include: settings.include_folders.iter().map(|folder| relative(folder)).collect(),
-            defines: settings.defines.clone(),
-            values: settings.values.iter().map(|(name, given)| (name.clone(), given.value.clone())).collect(),
-            annotate: annotate.collect(),
-        })
     }
 }
 
@@ -179,20 +159,23 @@ impl Settings {
         self.annotate.iter().filter(|o| o.target == target).flat_map(|o| o.note().annotations).collect()
     }
 
-    pub fn environment(&self) -> Environment {
-        Environment {
+    pub fn environment(&self) -> Result<Environment, Diagnostic> {
+        let define = |text: &String| Define::parse(text).map_err(Diagnostic::error);
+        Ok(Environment {
             include_folders: self.include_folders.clone(),
-            defines: self.defines.clone(),
+            defines: self.defines.iter().map(define).collect::<Result<_, _>>()?,
             annotations: self.overrides(WHOLE_FILE),
-        }
+            overrides: self.annotate.iter().flat_map(|entry| entry.note().annotations).collect(),
+            live_options: BTreeSet::new(),
+        })
     }
 }
 
 impl Override {
-    /// One given on the command line or in the window. Its paths are relative to the working folder.
+    /// One given on the command line. Its paths are relative to the working folder.
     pub fn typed(target: &str, text: &str) -> Self {
         let place = Place { file: files::absolute(Path::new("--annotate")), line: 1, column: 1 };
-        Self { target: target.into(), text: text.into(), place }
+        Self { target: target.into(), text: text.into(), place, from_window: false }
     }
 
     pub fn note(&self) -> Note {
@@ -210,8 +193,17 @@ impl Given {
         Self { value: Value::Array(parts.map(|part| Value::String(part.trim().into())).collect()), place: None }
     }
 
-    pub fn of(numbers: &[Number]) -> Self {
-        let value = |&number: &Number| match number {
+    /// `numbers` as a person would write them for `parameter`.
+    pub fn of(parameter: &Parameter, numbers: &[Number]) -> Self {
+        let choice = |index: i128| {
+            let word = parameter.choices().get(usize::try_from(index).ok()?)?;
+            let reads_back = Number::parse(word).or_else(|| word_number(word, parameter.choices()));
+            (reads_back == Some(Number::Whole(index))).then(|| Value::String(word.clone()))
+        };
+        let shortest =
+            |number: Number| if parameter.scalar == Scalar::F64 { number } else { number.as_short_as_a_float() };
+        let value = |&number: &Number| match shortest(number) {
+            Number::Whole(index) if let Some(word) = choice(index) => word,
             Number::Whole(whole) => {
                 i64::try_from(whole).map_or_else(|_| Value::String(whole.to_string()), Value::Integer)
             }

@@ -4,20 +4,21 @@
 //! `reqd_work_group_size`, which the driver reports back. Each takes an argument, because NVIDIA
 //! writes bad PTX for a kernel with none when it is asked for argument info.
 
+pub mod arms;
+pub mod constants;
+
 use super::{
     number::Scalar,
     reflection::{Layouts, Signature, Space},
-    types::{Field, LANES, Type},
+    types::{Field, LANES, MAX_FIELDS, Type},
 };
-use crate::source::{Source, key, outline::Declarator};
+use crate::source::{Source, key, lex::splice, outline::Declarator};
 use std::{
     collections::{BTreeSet, HashMap},
     fmt::Write,
 };
 
 const MAX_NODES: usize = 2000;
-/// A type with more fields than this counts as opaque bytes.
-const MAX_FIELDS: usize = 4096;
 /// The kind of `bool`, after those of the scalars and vectors.
 const BOOL: usize = Scalar::ALL.len() * LANES.len() + 1;
 
@@ -54,9 +55,7 @@ impl<'a> Probe<'a> {
             let node = probe.ask(&spelling, "0", bare, 0, 0);
             probe.roots.push((name.into(), node));
         }
-        for arm in 0..source.outline.arms.len() {
-            _ = writeln!(probe.tail, "#ifdef KP_ARM_{arm}\n__kernel void kp_arm_{arm}(int unused) {{}}\n#endif");
-        }
+        probe.tail += &arm_kernels(source);
         Some(probe)
     }
 
@@ -68,7 +67,7 @@ impl<'a> Probe<'a> {
     pub fn text(&self) -> String {
         let arms = self.source.outline.arms.iter().enumerate();
         let marks = arms.map(|(index, arm)| (arm.span.start..arm.span.start, format!("\n#define KP_ARM_{index}")));
-        crate::source::rewrite::splice(&self.source.text, marks.collect()) + &self.tail
+        splice(&self.source.text, marks.collect()) + &self.tail
     }
 
     fn ask(&mut self, spelling: &str, offset: &str, type_name: &str, rank: usize, depth: usize) -> Node {
@@ -113,8 +112,7 @@ impl<'a> Probe<'a> {
 
     /// Reads the answers from the kernels of the built probe.
     pub fn read(&self, kernels: &[Signature]) -> Layouts {
-        let answers: Answers = kernels.iter().map(|k| (&*k.name, k.required_group.map(|g| g.map(|n| n - 1)))).collect();
-        let arms = 0..self.source.outline.arms.len();
+        let answers = answers(kernels);
         let types = self.roots.iter().filter_map(|(name, node)| {
             let [size, ..] = answer(&answers, node)?;
             let mut fields = Vec::new();
@@ -124,10 +122,7 @@ impl<'a> Probe<'a> {
             }
             Some((name.clone(), Type { name: name.clone(), size, fields }))
         });
-        Layouts {
-            types: types.collect(),
-            live: arms.map(|arm| answers.contains_key(&*format!("kp_arm_{arm}"))).collect(),
-        }
+        Layouts { types: types.collect(), live: live_arms(self.source, &answers), constants: Vec::new() }
     }
 
     fn flatten(
@@ -160,6 +155,23 @@ impl<'a> Probe<'a> {
 }
 
 type Answers<'a> = HashMap<&'a str, Option<[usize; 3]>>;
+
+fn answers(kernels: &[Signature]) -> Answers<'_> {
+    kernels
+        .iter()
+        .map(|kernel| (&*kernel.name, kernel.required_group.map(|sides| sides.map(|side| side - 1))))
+        .collect()
+}
+
+/// A kernel for each arm that has defined its mark.
+fn arm_kernels(source: &Source) -> String {
+    let kernel = |arm| format!("#ifdef KP_ARM_{arm}\n__kernel void kp_arm_{arm}(int unused) {{}}\n#endif\n");
+    (0..source.outline.arms.len()).map(kernel).collect()
+}
+
+fn live_arms(source: &Source, answers: &Answers) -> Vec<bool> {
+    (0..source.outline.arms.len()).map(|arm| answers.contains_key(&*format!("kp_arm_{arm}"))).collect()
+}
 
 /// A node's size, offset and kind.
 fn answer(answers: &Answers, node: &Node) -> Option<[usize; 3]> {

@@ -1,6 +1,7 @@
 //! What the driver says about a device and a program, as plain data.
 
-use super::types::Type;
+use super::{number::Number, types::Type};
+use crate::source::Source;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -56,6 +57,24 @@ pub struct Layouts {
     pub types: BTreeMap<String, Type>,
     /// For each arm of a conditional, whether the compiler takes it.
     pub live: Vec<bool>,
+    /// One for each of the source's questions about macros.
+    pub constants: Vec<Answer>,
+}
+
+impl Layouts {
+    /// As far as the text tells.
+    pub fn by_text(source: &Source) -> Self {
+        Self { live: source.outline.arms_by_text(), ..Self::default() }
+    }
+}
+
+/// What the compiler makes of an expression.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Answer {
+    Number(Number),
+    /// A macro in it is not defined.
+    Undefined,
+    NoNumber,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

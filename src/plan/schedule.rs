@@ -270,8 +270,17 @@ fn geometry(scope: &Scope, positions: usize, drawing: &Drawing) -> Result<Geomet
         end = offset + length;
         Ok::<_, Diagnostic>(Part { memory: scope.plan.memories[memory].name.clone(), offset, length })
     };
+    let place = &scope.plan.memories[positions].place;
     let positions = (part(positions)?, drawing.positions);
     let vertices = positions.0.length / drawing.positions.stride;
+    if vertices == 0 {
+        let (name, bytes, needed) = (&positions.0.memory, positions.0.length, drawing.positions.stride);
+        return Err(Diagnostic::error(format!(
+            "`{name}` holds no whole vertex: it has {bytes} bytes, and one takes {needed}"
+        ))
+        .at(place.clone())
+        .hint("Raise its @size."));
+    }
     let colors = drawing.colors.map(|(memory, attribute)| {
         let colors = part(memory)?;
         let count = colors.length / attribute.stride;

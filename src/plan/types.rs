@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 /// The widths of OpenCL's vectors.
 pub const LANES: [usize; 6] = [1, 2, 3, 4, 8, 16];
+/// A type with more fields than this counts as opaque bytes.
+pub const MAX_FIELDS: usize = 4096;
 
 /// A type as a flat list of the numbers in it.
 #[derive(Clone, Debug, Serialize, Deserialize)]

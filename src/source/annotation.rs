@@ -131,6 +131,18 @@ impl Annotation {
         files::beside(&self.place.file, written.replace('\\', "/"))
     }
 
+    /// Those of its arguments that are expressions.
+    pub fn expressions(&self) -> &[String] {
+        use Word::{Canvas, Default, Fill, Global, Is, Levels, Load, Local, PointSize, Range, Repeat, Size};
+        match self.word {
+            Default | Range | Is | Size | Fill | Levels | PointSize | Global | Local | Repeat | Canvas => {
+                &self.arguments
+            }
+            Load => self.arguments.get(3..).unwrap_or_default(),
+            _ => &[],
+        }
+    }
+
     /// An error at this annotation, with its usage as the hint.
     pub fn error(&self, message: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::error(format!("@{}: {message}", self.word.name()))

@@ -6,8 +6,7 @@ use path_clean::PathClean;
 use std::{
     borrow::Cow,
     collections::HashMap,
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -30,7 +29,7 @@ impl Files {
     /// Overrides the file at `path`, or with `None` stops doing so.
     pub fn set_buffer(&mut self, path: PathBuf, text: Option<Arc<str>>) {
         match text {
-            Some(text) => self.buffers.insert(path, text),
+            Some(text) => self.buffers.insert(path, text::readable(&text).into()),
             None => self.buffers.remove(&path),
         };
     }
@@ -39,7 +38,7 @@ impl Files {
     pub fn text(&self, path: &Path) -> io::Result<Arc<str>> {
         match self.buffers.get(path) {
             Some(text) => Ok(text.clone()),
-            None => Ok(text::decode(&read(path, MAX_TEXT_BYTES)?).into()),
+            None => Ok(text::readable(&text::decode(&read(path, MAX_TEXT_BYTES)?)).into()),
         }
     }
 }
@@ -72,6 +71,16 @@ pub fn beside(from: &Path, relative: impl AsRef<Path>) -> PathBuf {
 pub fn display(path: &Path) -> String {
     let here = std::env::current_dir().and_then(fs::canonicalize).unwrap_or_default();
     path.strip_prefix(here).unwrap_or(path).display().to_string()
+}
+
+/// The way from `folder` to `path`, as a kernel or a preset writes it.
+pub fn relative(path: &Path, folder: &Path) -> String {
+    let near = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.into());
+    if near.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        near.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
 }
 
 /// The last part of a path.
@@ -121,52 +130,4 @@ pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
     };
     paths.sort();
     Ok(paths)
-}
-
-/// Replaces the file at `path` in one step, keeping its permissions and any symlink to it.
-pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut draft = Replacement::of(path)?;
-    draft.file.write_all(bytes)?;
-    draft.file.as_file().sync_data()?;
-    draft.close().commit()
-}
-
-/// A file that takes another's place only once it is whole.
-pub struct Replacement {
-    pub file: tempfile::NamedTempFile,
-    target: PathBuf,
-}
-
-impl Replacement {
-    pub fn of(path: &Path) -> io::Result<Self> {
-        let target = fs::canonicalize(path).unwrap_or_else(|_| absolute(path));
-        let existing = fs::metadata(&target).ok();
-        if existing.as_ref().is_some_and(|m| !m.is_file() || m.permissions().readonly()) {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only, or no regular file"));
-        }
-        // Opened as any new file is, so that the umask decides who may read it.
-        let file = tempfile::Builder::new()
-            .prefix(".kernelpad-")
-            .make_in(target.parent().unwrap_or(&target), |path| fs::File::create_new(path))?;
-        if let Some(metadata) = existing {
-            file.as_file().set_permissions(metadata.permissions())?;
-        }
-        Ok(Self { file, target })
-    }
-
-    pub fn close(self) -> Pending {
-        Pending { written: self.file.into_temp_path(), target: self.target }
-    }
-}
-
-/// A finished [`Replacement`]. Dropping it leaves the target as it was.
-pub struct Pending {
-    written: tempfile::TempPath,
-    target: PathBuf,
-}
-
-impl Pending {
-    pub fn commit(self) -> io::Result<()> {
-        Ok(self.written.persist(&self.target)?)
-    }
 }

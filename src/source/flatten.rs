@@ -7,11 +7,12 @@ use super::{
     Segment, Source, SourceFile,
     files::{self, Files},
     lex::{self, Kind, Token},
+    options::Define,
     outline::include_guard,
 };
 use crate::diagnostics::Diagnostic;
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     io,
     ops::Range,
     path::{Path, PathBuf},
@@ -22,7 +23,7 @@ const MAX_DEPTH: usize = 64;
 const MAX_EXPANDED_BYTES: usize = 8 << 20;
 const MAX_INCLUDES: usize = 10_000;
 
-pub fn flatten(path: &Path, files: &Files, folders: &[PathBuf], defines: &[String]) -> Result<Source, Diagnostic> {
+pub fn flatten(path: &Path, files: &Files, folders: &[PathBuf], defines: &[Define]) -> Result<Source, Diagnostic> {
     let mut flattener = Flattener {
         files,
         folders,
@@ -32,14 +33,14 @@ pub fn flatten(path: &Path, files: &Files, folders: &[PathBuf], defines: &[Strin
         settled: HashSet::new(),
         wrapped: HashSet::new(),
         includes: 0,
+        bodies: HashMap::new(),
+        searched: 0,
     };
     let root = flattener
         .read(path)
         .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", files::display(path))))??;
     for define in defines {
-        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-        let bare = name.split('(').next().unwrap_or(name);
-        flattener.generate(root, 0, &format!("#undef {bare}\n#define {name} {}", value.replace('\n', " ")));
+        flattener.generate(root, 0, &define.lines);
     }
     flattener.emit(root, true)?;
     Ok(flattener.source)
@@ -57,6 +58,9 @@ struct Flattener<'a> {
     /// `#pragma once` files that have been emitted inside a generated guard.
     wrapped: HashSet<usize>,
     includes: usize,
+    /// The bodies that each macro gets in the first `searched` bytes of the text.
+    bodies: HashMap<String, HashSet<String>>,
+    searched: usize,
 }
 
 /// The directives of one file that flattening acts on.
@@ -68,9 +72,15 @@ struct Scan {
 }
 
 struct Include {
-    name: String,
-    quoted: bool,
+    /// What follows the word: `"x.h"`, `<x.h>` or a macro.
+    argument: String,
     conditional: bool,
+}
+
+/// The name in `"x.h"` or `<x.h>`, and whether it is quoted.
+fn header_name(argument: &str) -> Option<(String, bool)> {
+    let (name, _) = argument.strip_prefix(['"', '<'])?.split_once(['"', '>'])?;
+    Some((name.replace('\\', "/"), argument.starts_with('"')))
 }
 
 impl Flattener<'_> {
@@ -126,17 +136,63 @@ impl Flattener<'_> {
         if self.open.len() > MAX_DEPTH {
             return refuse(self, format!("includes are nested more than {MAX_DEPTH} deep"));
         }
-        let name = include.name.replace('\\', "/");
-        let file = match self.find(from, &name, include.quoted) {
+        let argument = &include.argument;
+        if let Some((name, quoted)) = header_name(argument) {
+            return self.include_named(from, at, &name, quoted, certain);
+        }
+        // The driver must not see it: it would read the header itself, and no cache would know of that.
+        let Some((name, quoted)) = self.only_definition(argument).and_then(|body| header_name(&body)) else {
+            let why = format!("write the name of this header out, or define {argument} once, as a name in quotes");
+            self.error_if_live(from, at, &why);
+            return Ok(());
+        };
+        self.generate(from, at, &format!("#ifdef {argument}"));
+        self.include_named(from, at, &name, quoted, false)?;
+        self.generate(from, at, "#else");
+        self.error_if_live(from, at, &format!("{argument} is not defined here"));
+        self.generate(from, at, "#endif");
+        Ok(())
+    }
+
+    /// The body of the macro `name`, if the text so far gives it only one.
+    fn only_definition(&mut self, name: &str) -> Option<String> {
+        let text = &self.source.text[self.searched..];
+        let mut tokens = lex::lex(text);
+        tokens.retain(|token| token.kind != Kind::Comment);
+        for line in lex::directives(&tokens) {
+            if let [_, word, name, body @ ..] = line
+                && word.text(text) == "define"
+            {
+                let body = body.iter().map(|token| token.text(text)).collect();
+                self.bodies.entry(name.text(text).into()).or_default().insert(body);
+            }
+        }
+        self.searched = self.source.text.len();
+        self.bodies.get(name).filter(|bodies| bodies.len() == 1)?.iter().next().cloned()
+    }
+
+    fn error_if_live(&mut self, from: usize, at: usize, why: &str) {
+        self.generate(from, at, &format!("#error \"{}\"", why.replace(['"', '\\', '\n'], " ")));
+    }
+
+    fn include_named(
+        &mut self,
+        from: usize,
+        at: usize,
+        name: &str,
+        quoted: bool,
+        certain: bool,
+    ) -> Result<(), Diagnostic> {
+        let file = match self.find(from, name, quoted) {
             Ok(file) => file?,
             Err(why) => {
-                self.generate(from, at, &format!("#error \"{}\"", why.replace(['"', '\\', '\n'], " ")));
+                self.error_if_live(from, at, &why);
                 return Ok(());
             }
         };
         let scan = &self.scans[file];
         if self.open.contains(&file) && !scan.once && scan.guard.is_none() {
-            self.generate(from, at, &format!("#error \"{name} includes itself: add #pragma once to it\""));
+            self.error_if_live(from, at, &format!("{name} includes itself: add #pragma once to it"));
         } else if !self.open.contains(&file) && !self.settled.contains(&file) {
             self.generate(from, at, "");
             self.emit(file, certain)?;
@@ -207,12 +263,8 @@ fn scan(file: &SourceFile) -> Result<Scan, Diagnostic> {
             }
             // Drivers that obey it would report lines that the line map does not know.
             "line" => scan.cuts.push((span, None)),
-            "include" => {
-                let quoted = argument.starts_with('"');
-                let inside = argument.strip_prefix(['"', '<']).and_then(|rest| rest.split_once(['"', '>']));
-                if let Some((name, _)) = inside {
-                    scan.cuts.push((span, Some(Include { name: name.into(), quoted, conditional: depth > 0 })));
-                }
+            "include" | "include_next" | "import" => {
+                scan.cuts.push((span, Some(Include { argument: argument.into(), conditional: depth > 0 })));
             }
             _ => {}
         }

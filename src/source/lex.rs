@@ -1,6 +1,7 @@
 //! Preprocessing tokens of OpenCL C. Any text lexes.
 
 use logos::{Lexer, Logos};
+use std::ops::Range;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"([ \t\r\x0b\x0c]|\\[ \t]*\n)+")]
@@ -98,12 +99,7 @@ pub fn partners(words: &[&str]) -> Vec<usize> {
 }
 
 /// Cuts `range` at each of `separators` that stands outside brackets.
-pub fn split(
-    words: &[&str],
-    partner: &[usize],
-    range: std::ops::Range<usize>,
-    separators: &[&str],
-) -> Vec<std::ops::Range<usize>> {
+pub fn split(words: &[&str], partner: &[usize], range: Range<usize>, separators: &[&str]) -> Vec<Range<usize>> {
     let (mut parts, mut start, mut at) = (Vec::new(), range.start, range.start);
     while at < range.end {
         if separators.contains(&words[at]) {
@@ -116,6 +112,19 @@ pub fn split(
         parts.push(start..range.end);
     }
     parts
+}
+
+/// Applies edits that do not overlap.
+pub fn splice(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let mut result = String::with_capacity(text.len() + 32 * edits.len());
+    let mut copied = 0;
+    for (range, new) in edits {
+        result += &text[copied..range.start.max(copied)];
+        result += &new;
+        copied = copied.max(range.end);
+    }
+    result + &text[copied..]
 }
 
 #[cfg(test)]

@@ -7,7 +7,10 @@ pub mod annotation;
 pub mod files;
 mod flatten;
 pub mod lex;
+pub mod options;
 pub mod outline;
+mod position_macros;
+pub mod questions;
 pub mod rewrite;
 pub mod text;
 pub mod usage;
@@ -16,14 +19,20 @@ use crate::diagnostics::Diagnostic;
 use annotation::{Annotation, Comment, Word};
 use files::Files;
 use lex::{Kind, Token};
+use options::{Define, Options};
 use outline::Outline;
+use questions::Questions;
 use serde::Serialize;
 use std::{
+    collections::BTreeSet,
     hash::{Hash, Hasher},
     path::{Path, PathBuf},
     sync::Arc,
 };
 use xxhash_rust::xxh3::Xxh3Default;
+
+/// `@options` can find headers that have more `@options`, this many times over.
+const MAX_READINGS: usize = 8;
 
 /// A kernel file with its includes flattened into one text.
 #[derive(Debug, Default)]
@@ -40,10 +49,14 @@ pub struct Source {
     pub comments: Vec<Comment>,
     /// Functions, structs, macros and conditional arms.
     pub outline: Outline,
-    /// Compiler options from `@options`.
+    /// The driver's options from `@options`. Macros and header folders are in the text already.
     pub options: Vec<String>,
     /// `@unchecked`.
     pub unchecked: bool,
+    /// The place and offset of each `@options` and `@unchecked` that is left out until the compiler has
+    /// said whether its `#if` arm is live.
+    pub conditional_options: Vec<(Place, usize)>,
+    pub questions: Questions,
     segments: Vec<Segment>,
     line_starts: Vec<usize>,
 }
@@ -54,10 +67,12 @@ pub struct SourceFile {
     pub path: PathBuf,
     pub text: Arc<str>,
     line_starts: Vec<usize>,
+    /// The offsets of the bytes that begin no character, so that a column needs no walk along its line.
+    inner_bytes: Vec<u32>,
 }
 
 /// A stretch of flattened text and where it came from.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Segment {
     start: usize,
     file: usize,
@@ -79,57 +94,78 @@ pub struct Place {
 pub struct Environment {
     /// `-I` folders.
     pub include_folders: Vec<PathBuf>,
-    /// `-D` definitions, as `NAME` or `NAME=VALUE`.
-    pub defines: Vec<String>,
+    /// From `-D` and a preset's `defines`.
+    pub defines: Vec<Define>,
     /// File annotations from a preset or the command line.
     pub annotations: Vec<Annotation>,
+    /// Their annotations for anything, whose macros need values too.
+    pub overrides: Vec<Annotation>,
+    /// Those of [`Source::conditional_options`] whose arms the compiler has found live.
+    pub live_options: BTreeSet<Place>,
 }
 
 impl Source {
     /// Reads `path` and all that it includes.
     pub fn load(path: &Path, files: &Files, environment: &Environment) -> Result<Self, Diagnostic> {
-        let mut folders = environment.include_folders.clone();
-        let (source, more_folders) = Self::load_with(path, files, &folders, environment)?;
-        if more_folders.is_empty() {
-            return Ok(source);
+        let (mut options, mut live) = (Options::default(), environment.live_options.clone());
+        for _ in 0..MAX_READINGS {
+            let folders = [&environment.include_folders[..], &options.folders].concat();
+            let defines = [&options.defines[..], &environment.defines].concat();
+            let mut source = Self::read(path, files, &folders, &defines)?;
+            let found = source.read_options(&environment.annotations, &mut live)?;
+            if (&found.folders, &found.defines) == (&options.folders, &options.defines) {
+                source.options = found.switches;
+                source.questions = Questions::of(&source, &environment.overrides);
+                return Ok(source);
+            }
+            options = found;
         }
-        folders.extend(more_folders);
-        Ok(Self::load_with(path, files, &folders, environment)?.0)
+        let start = Place { file: path.into(), line: 1, column: 1 };
+        Err(Diagnostic::error("the @options of the headers keep changing which headers are found").at(start))
     }
 
-    /// Also returns the `-I` folders named in `@options`, which no driver may see.
-    fn load_with(
-        path: &Path,
-        files: &Files,
-        folders: &[PathBuf],
-        environment: &Environment,
-    ) -> Result<(Self, Vec<PathBuf>), Diagnostic> {
-        let mut source = flatten::flatten(path, files, folders, &environment.defines)?;
+    fn read(path: &Path, files: &Files, folders: &[PathBuf], defines: &[Define]) -> Result<Self, Diagnostic> {
+        let mut source = flatten::flatten(path, files, folders, defines)?;
+        position_macros::resolve(&mut source);
         source.line_starts = text::line_starts(&source.text);
         let (comments, tokens): (Vec<_>, _) = lex::lex(&source.text).into_iter().partition(|t| t.kind == Kind::Comment);
         source.tokens = tokens;
         source.outline = Outline::of(&source.text, &source.tokens);
         source.comments = comments.iter().map(|token| Comment::of(&source, token)).collect();
+        Ok(source)
+    }
 
-        let live = source.outline.arms_by_text();
-        let mut more_folders = Vec::new();
-        for annotation in source.file_annotations(&live, &environment.annotations) {
-            source.unchecked |= annotation.word == Word::Unchecked;
-            if annotation.word != Word::Options {
-                continue;
-            }
-            let mut arguments = annotation.arguments.iter().cloned();
-            while let Some(mut option) = arguments.next() {
-                if option == "-I" || option == "-D" {
-                    option += &arguments.next().unwrap_or_default();
+    /// The `@options` that count. `live` has the places of those that are known to, and gains more. One that
+    /// has counted stays, though its own macros may close its arm.
+    fn read_options(&mut self, overrides: &[Annotation], live: &mut BTreeSet<Place>) -> Result<Options, Diagnostic> {
+        let shapes_build = |annotation: &&Annotation| matches!(annotation.word, Word::Options | Word::Unchecked);
+        let by_text = self.outline.arms_by_text();
+        let mut conditional = Vec::new();
+        let mut written = Vec::new();
+        for comment in &self.comments {
+            let offset = comment.span.start;
+            for annotation in comment.note.annotations.iter().filter(shapes_build) {
+                if self.outline.is_surely_live(offset) {
+                    live.insert(annotation.place.clone());
+                } else if self.is_live(offset, &by_text) {
+                    conditional.push((annotation.place.clone(), offset));
                 }
-                match option.strip_prefix("-I") {
-                    Some(folder) => more_folders.push(annotation.path(folder)),
-                    None => source.options.push(option),
-                }
+                written.push(annotation.clone());
             }
         }
-        Ok((source, more_folders))
+        let (mut options, mut undecided) = (Options::default(), BTreeSet::new());
+        for annotation in annotation::overlay(written, overrides).iter().filter(shapes_build) {
+            if !live.contains(&annotation.place) && !overrides.contains(annotation) {
+                undecided.insert(annotation.place.clone());
+            } else if annotation.word == Word::Options {
+                options.add(annotation)?;
+            } else {
+                self.unchecked = true;
+            }
+        }
+        conditional.retain(|(place, _)| undecided.contains(place));
+        self.conditional_options = conditional;
+        Ok(options)
     }
 
     /// The annotations that apply to the whole file, after `overrides`.
@@ -161,14 +197,16 @@ impl Source {
 
     /// Where the flattened text at `offset` came from.
     pub fn place(&self, offset: usize) -> Place {
-        let after = self.segments.partition_point(|s| s.start <= offset);
-        match after.checked_sub(1).map(|index| &self.segments[index]) {
-            Some(segment) => {
-                let inside = if segment.generated { 0 } else { offset - segment.start };
-                self.files[segment.file].place(segment.offset + inside)
-            }
-            None => self.files[0].place(0),
-        }
+        let segment = self.segment_from(offset);
+        self.files[segment.file].place(segment.offset)
+    }
+
+    /// The rest of the segment that holds `offset`.
+    fn segment_from(&self, offset: usize) -> Segment {
+        let after = self.segments.partition_point(|segment| segment.start <= offset);
+        let Some(segment) = after.checked_sub(1).map(|index| self.segments[index]) else { return Segment::default() };
+        let inside = if segment.generated { 0 } else { offset - segment.start };
+        Segment { start: offset, offset: segment.offset + inside, ..segment }
     }
 
     /// The offset of a driver's line and byte column, if the line exists.
@@ -208,9 +246,8 @@ impl Source {
         key((tokens.map(|token| self.word(token)).collect::<Vec<_>>(), &self.options, self.unchecked))
     }
 
-    /// Hashes tokens, each with the spelling that stands for it, and the options.
+    /// Hashes tokens, each with the spelling that stands for it, and all else that a build depends on.
     fn key_of<'a>(&self, tokens: impl Iterator<Item = (&'a Token, &'a str)>) -> u64 {
-        let sees_lines = self.text.contains("__LINE__");
         let stringifies = self.outline.macros.iter().any(|m| m.body.iter().any(|t| self.word(t) == "#"));
         let mut hasher = Xxh3Default::new();
         let mut previous_end = 0;
@@ -218,12 +255,9 @@ impl Source {
             // `#define F(x)` and `#define F (x)` differ only in a blank.
             let touches = (token.directive || stringifies) && token.start == previous_end;
             (word, token.directive, token.directive && token.first, touches).hash(&mut hasher);
-            if sees_lines {
-                self.line_of(token.start).hash(&mut hasher);
-            }
             previous_end = token.end;
         }
-        (&self.options, self.unchecked).hash(&mut hasher);
+        (&self.options, self.unchecked, &self.questions.all).hash(&mut hasher);
         hasher.finish()
     }
 }
@@ -233,14 +267,16 @@ pub type Live = [bool];
 
 impl SourceFile {
     pub fn new(path: PathBuf, text: Arc<str>) -> Self {
-        Self { line_starts: text::line_starts(&text), path, text }
+        let inner_bytes = (0..text.len()).filter(|&at| !text.is_char_boundary(at)).map(|at| at as u32).collect();
+        Self { line_starts: text::line_starts(&text), inner_bytes, path, text }
     }
 
     /// The place of a byte offset in this file.
     pub fn place(&self, offset: usize) -> Place {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.line_starts.partition_point(|&start| start <= offset);
-        let column = self.text[self.line_starts[line - 1]..offset].chars().count() + 1;
+        let characters_before = |offset: usize| offset - self.inner_bytes.partition_point(|&at| (at as usize) < offset);
+        let column = characters_before(offset) - characters_before(self.line_starts[line - 1]) + 1;
         Place { file: self.path.clone(), line, column }
     }
 }

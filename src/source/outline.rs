@@ -20,6 +20,8 @@ pub struct Outline {
     pub structs: Vec<Struct>,
     pub typedefs: Vec<Declarator>,
     pub macros: Vec<Macro>,
+    /// The name and the offset of each `#undef`.
+    pub undefs: Vec<(String, usize)>,
     pub arms: Vec<Arm>,
 }
 
@@ -100,6 +102,12 @@ impl Outline {
         live
     }
 
+    /// Whether the text alone says that the compiler sees `offset`.
+    pub fn is_surely_live(&self, offset: usize) -> bool {
+        let mut around = std::iter::successors(self.arm_at(offset), |&arm| self.arms[arm].parent);
+        around.all(|arm| self.arms[arm].known == Some(true))
+    }
+
     fn read_directives(&mut self, text: &str, tokens: &[Token]) {
         let mut open: Vec<usize> = Vec::new();
         let lines: Vec<_> = lex::directives(tokens).collect();
@@ -122,6 +130,8 @@ impl Outline {
                 };
                 self.arms.push(Arm { span: line[line.len() - 1].end..text.len(), parent: open.last().copied(), known });
                 open.push(self.arms.len() - 1);
+            } else if word == "undef" && words.len() > 2 {
+                self.undefs.push((words[2].into(), line[0].start));
             } else if word == "define" && words.len() > 2 {
                 let takes_arguments = words.get(3) == Some(&"(") && line[3].start == line[2].end;
                 let close = words.iter().position(|&word| word == ")").filter(|&at| takes_arguments && at > 3);
@@ -299,6 +309,23 @@ impl Source {
     /// The offset of a function's name.
     pub fn offset_of(&self, function: &Function) -> usize {
         self.outline.code[function.head.end - 1].start
+    }
+
+    /// From a function's first word to its last.
+    pub fn span_of(&self, function: &Function) -> Range<usize> {
+        let code = &self.outline.code;
+        let last = function.body.as_ref().map_or(function.close, |body| body.end.min(code.len() - 1));
+        code[function.head.start].start..code[last].end
+    }
+
+    /// The spans of the functions and of all else that is declared at file scope, in order.
+    pub fn declarations(&self) -> Vec<Range<usize>> {
+        let Outline { code, functions, globals, .. } = &self.outline;
+        let globals = globals.iter().filter(|global| !global.is_empty());
+        let mut spans: Vec<_> = globals.map(|global| code[global.start].start..code[global.end - 1].end).collect();
+        spans.extend(functions.iter().map(|function| self.span_of(function)));
+        spans.sort_by_key(|span| span.start);
+        spans
     }
 
     /// `type_name`, then each name that typedefs and one-word macros lead to from it.

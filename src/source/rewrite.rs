@@ -4,8 +4,8 @@
 use super::{
     Source,
     annotation::Word,
-    lex::{self, Kind, Token, is_name},
-    outline::{Function, Macro},
+    lex::{self, Kind, Token, is_name, splice},
+    outline::Macro,
     usage::Usage,
 };
 use crate::diagnostics::Fix;
@@ -18,19 +18,6 @@ pub const LITERALS: &str = "kp_literals";
 const NATIVE: [&str; 6] = ["sin", "cos", "exp", "exp2", "log", "log2"];
 /// The bytes that each literal takes in the buffer.
 const SLOT: usize = 8;
-
-/// Applies edits that do not overlap.
-pub fn splice(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let mut result = String::with_capacity(text.len() + 32 * edits.len());
-    let mut copied = 0;
-    for (range, new) in edits {
-        result += &text[copied..range.start.max(copied)];
-        result += &new;
-        copied = copied.max(range.end);
-    }
-    result + &text[copied..]
-}
 
 /// A source with its float literals lifted out.
 #[derive(Clone, Debug)]
@@ -70,6 +57,8 @@ impl Lifted {
         let outside = outline.globals.iter().cloned().chain(outline.functions.iter().map(|f| f.head.start..f.close));
         let pinned = directives.flatten().chain(outside.flat_map(|range| &outline.code[range]));
         lifter.fixed.extend(pinned.map(|token| source.word(token)));
+        // A build carries the compiler's values for the macros in annotations.
+        lifter.fixed.extend(source.questions.all.iter().flat_map(|question| &question.macros).map(String::as_str));
         for body in outline.functions.iter().filter_map(|function| function.body.clone()) {
             lifter.lift(&outline.code[body]);
         }
@@ -129,7 +118,7 @@ impl Lifted {
                 edits.push((tokens[close].start..tokens[close].start, format!("{comma}{LITERALS}")));
             }
         }
-        for span in self.omitted.iter().filter_map(|kernel| Some(span(source, source.function(kernel, &[])?))) {
+        for span in self.omitted.iter().filter_map(|kernel| Some(source.span_of(source.function(kernel, &[])?))) {
             edits.retain(|(edit, _)| !span.contains(&edit.start));
             edits.push((span, String::new()));
         }
@@ -142,23 +131,16 @@ pub fn defined(source: &Source) -> HashSet<&str> {
     source.outline.functions.iter().filter(|function| function.body.is_some()).map(|function| &*function.name).collect()
 }
 
-/// From a function's first word to its last.
-fn span(source: &Source, function: &Function) -> Range<usize> {
-    let code = &source.outline.code;
-    let last = function.body.as_ref().map_or(function.close, |body| body.end.min(code.len() - 1));
-    code[function.head.start].start..code[last].end
-}
-
 /// Those of `kernels` that are sure to mean the same in both sources, and that nothing else calls.
 pub fn unchanged_kernels<'a>(old: &Source, new: &Source, kernels: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let plain = new.outline.arms.iter().all(|arm| arm.known == Some(true)) && !new.text.contains("__LINE__");
+    let plain = new.outline.arms.iter().all(|arm| arm.known == Some(true));
     if !plain || old.interface_key() != new.interface_key() {
         return Vec::new();
     }
     let mut usages = [old, new].map(|source| (source, Usage::new(source, &[])));
     let same = |name: &&str| {
         let [before, after] = usages.each_mut().map(|(source, usage)| {
-            let text = &source.text[span(source, source.function(name, &[])?)];
+            let text = &source.text[source.span_of(source.function(name, &[])?)];
             let alone =
                 !text.contains('#') && source.tokens.iter().filter(|token| source.word(token) == *name).count() == 1;
             alone.then_some((text, usage.summary(name)?.code))
@@ -184,7 +166,7 @@ fn calls(source: &Source, tokens: &[Token], wanted: impl Fn(&str) -> bool) -> Ve
 }
 
 /// `names`, and every word in the macros that they lead to.
-fn reach<'a>(source: &'a Source, mut names: HashSet<&'a str>) -> HashSet<&'a str> {
+pub(super) fn reach<'a>(source: &'a Source, mut names: HashSet<&'a str>) -> HashSet<&'a str> {
     let mut waiting: Vec<&Macro> = source.outline.macros.iter().collect();
     loop {
         let reached: Vec<_> = waiting.extract_if(.., |definition| names.contains(&*definition.name)).collect();

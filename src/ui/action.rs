@@ -49,6 +49,9 @@ pub enum Action {
     Reference,
     // These have no fixed place in a menu.
     OpenPath(PathBuf),
+    /// Though that loses unsaved work.
+    QuitAnyway,
+    SwitchToRivalText,
     Show(Place),
     Apply(Fix),
     UseDevice(usize),
@@ -172,7 +175,7 @@ impl Action {
             ZoomReset => ("Actual size", command(Key::Num0)),
             Lessons => ("Lessons", command(Key::L)),
             Reference => ("Kernel format", plain(Key::F1)),
-            OpenPath(_) | Show(_) | Apply(_) | UseDevice(_) | UseLink(_) => ("", None),
+            QuitAnyway | SwitchToRivalText | OpenPath(_) | Show(_) | Apply(_) | UseDevice(_) | UseLink(_) => ("", None),
         }
     }
 

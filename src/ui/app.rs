@@ -3,6 +3,8 @@
 mod bars;
 mod linking;
 mod perform;
+mod quitting;
+mod screenshot;
 
 use super::{
     action::Action,
@@ -90,6 +92,10 @@ pub struct App {
     gallery: Gallery,
     dialogs: Dialogs,
     full_screen: bool,
+    /// A screenshot waits for a frame at the full scale.
+    screenshot_is_due: bool,
+    /// The user has agreed to lose what cannot be kept.
+    may_lose_work: bool,
     title: String,
     remote: Option<Box<dyn FnOnce(Remote) + Send>>,
     painted: Option<mpsc::Sender<Painted>>,
@@ -105,6 +111,10 @@ impl App {
         let mut session = live.lock();
         session.set_playing(!start.paused);
         let linking = Linking::start(start.device, start.link, session.output.clone(), Arc::new(wake));
+        let mut workspace = Workspace::default();
+        if start.remote.is_none() {
+            workspace.keep_adjustments(&mut session);
+        }
         drop(session);
         Self {
             live,
@@ -112,7 +122,7 @@ impl App {
             backlog: Backlog::default(),
             context,
             linking,
-            workspace: Workspace::default(),
+            workspace,
             preferences: Preferences::default(),
             actions: Vec::new(),
             editor: Editor::default(),
@@ -125,6 +135,8 @@ impl App {
             gallery: Gallery::default(),
             dialogs: Dialogs::default(),
             full_screen: false,
+            screenshot_is_due: false,
+            may_lose_work: false,
             title: String::new(),
             remote: start.remote,
             painted: None,
@@ -198,6 +210,7 @@ impl App {
         self.actions.extend(Action::pressed(&context));
         self.take_dropped_files(&context, session);
         self.perform_actions(&context, session);
+        self.tend_screenshot(&context, session);
         let mut questions = Questions::default();
         if !self.full_screen {
             self.panels(ui, session, &mut questions);
@@ -320,6 +333,10 @@ impl App {
 }
 
 impl eframe::App for App {
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        self.guard_quitting(context);
+    }
+
     fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
         self.show(ui);
         if self.live.lock().stuck {

@@ -4,7 +4,7 @@ mod forms;
 
 pub use forms::Form;
 
-use super::{task::Task, theme};
+use super::{action::Action, task::Task, theme};
 use crate::{
     export::{Export, Language},
     live::{
@@ -40,6 +40,8 @@ pub struct Recording {
     pub timeline: Timeline,
     /// The end of the file's name.
     pub ending: &'static str,
+    /// The user has agreed to replace numbered files.
+    pub replaces_take: bool,
 }
 
 /// What a background job ends with.
@@ -129,17 +131,22 @@ impl Dialogs {
         path: PathBuf,
     ) -> anyhow::Result<()> {
         let (destination, mut project) = (Destination::of(&path)?, session.snapshot());
+        if let Some(question) = Form::retake(recording, &destination).filter(|_| !recording.replaces_take) {
+            log::debug!("the recording asks about an earlier take");
+            self.open(question);
+            return Ok(());
+        }
         (project.settings.size, project.settings.precise) = (Some(recording.size), destination.is_precise());
         self.job.start(context, move |progress| {
             let (mut done, frames) = (0, recording.timeline.frames as usize);
             let mut record = || {
                 let mut batch = Batch::open(&project, &host)?;
                 batch.camera = camera;
-                let movie = batch.record(recording.timeline, Some(&destination), || {
+                let changes = batch.record(recording.timeline, Some(&destination), batch.changes(), || {
                     done += 1;
                     progress.report(done, frames)
                 })?;
-                Ok::<_, Failure>(movie.into_iter().try_for_each(|movie| movie.finish())?)
+                Ok::<_, Failure>(changes.commit()?)
             };
             Done::Notice(record().map_or_else(
                 |failure| format!("Nothing was recorded: {failure}"),
@@ -160,7 +167,12 @@ impl Dialogs {
     }
 
     /// Returns a path once the user has chosen it.
-    pub fn show(&mut self, context: &Context, session: &mut Session) -> Option<(Purpose, PathBuf)> {
+    pub fn show(
+        &mut self,
+        context: &Context,
+        session: &mut Session,
+        actions: &mut Vec<Action>,
+    ) -> Option<(Purpose, PathBuf)> {
         if self.reference {
             let size = context.content_rect().size() * egui::vec2(0.55, 0.8);
             egui::Window::new("Kernel format").open(&mut self.reference).default_size(size).scroll(true).show(
@@ -193,7 +205,8 @@ impl Dialogs {
         let modal = egui::Modal::new(egui::Id::unique("form")).show(context, |ui| {
             ui.set_width(440.0);
             ui.spacing_mut().item_spacing.y = 8.0;
-            form.show(ui, session)
+            // So that one form's button does not get the keyboard from the last form's.
+            ui.push_id(std::mem::discriminant(form), |ui| form.show(ui, session, actions)).inner
         });
         if modal.should_close() || modal.inner.is_some() {
             self.form = None;

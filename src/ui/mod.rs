@@ -9,6 +9,7 @@ mod gallery;
 mod input;
 mod panels;
 mod preferences;
+mod stored_layout;
 mod task;
 mod theme;
 
@@ -38,6 +39,11 @@ fn window_error(error: &eframe::Error) -> String {
 pub fn run(start: Start) -> anyhow::Result<()> {
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"))?;
     let remembers = start.remote.is_none();
+    let mut layout = if remembers { folders::data() } else { folders::cache() }.join("window.ron");
+    if let Err(error) = stored_layout::mend(&layout) {
+        log::warn!("the stored layout is damaged, and is passed over: {error:#}");
+        layout = folders::cache().join("window.ron");
+    }
     let options = eframe::NativeOptions {
         viewport: ViewportBuilder::default()
             .with_app_id("kernelpad")
@@ -46,7 +52,7 @@ pub fn run(start: Start) -> anyhow::Result<()> {
             .with_min_inner_size([640.0, 400.0])
             .with_clamp_size_to_monitor_size(true),
         dithering: false,
-        persistence_path: Some(if remembers { folders::data() } else { folders::cache() }.join("window.ron")),
+        persistence_path: Some(layout),
         ..Default::default()
     };
     // The drivers start while the window does.

@@ -1,23 +1,42 @@
 //! The child process.
 
-use super::{lifeline, obey, process::Greeting};
+use super::{containment, lifeline, obey, process::Greeting};
+use anyhow::Context;
 use ipc_channel::ipc::{self, IpcSender, IpcSharedMemory};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{
+    path::PathBuf,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 
-/// Serves the parent that waits at `address`, until it goes away.
-pub fn serve(address: String) -> anyhow::Result<()> {
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Where the parent waits
+    address: String,
+    /// A folder for the engine's own programs
+    engine_cache: PathBuf,
+    /// The only folders to write to. With none, the worker is not contained
+    writable: Vec<PathBuf>,
+}
+
+/// Serves the parent until it goes away. No other thread may have started.
+pub fn serve(Arguments { address, engine_cache, writable }: Arguments) -> anyhow::Result<()> {
     #[cfg(unix)]
     // SAFETY: the limit outlives the call. Kernels crash all day, and a core dump takes seconds.
     unsafe {
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
     }
-    let lifeline = lifeline::Watch::start();
     let ((commands_in, commands), (events, events_out)) = (ipc::channel()?, ipc::channel()?);
     let progress = IpcSharedMemory::from_byte(0, size_of::<AtomicUsize>());
     IpcSender::<Greeting>::connect(address)?.send((commands_in, events_out, progress.clone()))?;
+    if !writable.is_empty() {
+        let advice = || format!("the worker cannot be contained ({}=1 does without)", containment::SWITCH);
+        containment::contain(&writable).with_context(advice)?;
+    }
+    let lifeline = lifeline::Watch::start();
     let mut engine = None;
     while let Ok(command) = commands.recv() {
-        let event = obey(&mut engine, lifeline.complete(command), |op| counter(&progress).store(op, Ordering::Relaxed));
+        let note = |op| counter(&progress).store(op, Ordering::Relaxed);
+        let event = obey(&mut engine, Some(&engine_cache), lifeline.complete(command), note);
         if events.send(event).is_err() {
             break;
         }

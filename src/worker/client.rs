@@ -1,6 +1,6 @@
 //! A worker for callers that may wait.
 
-use super::{Command, Event, Launch, Output, Reply, Worker};
+use super::{Command, Event, Launch, Output, Reply, Worker, containment};
 use crate::{
     diagnostics::fault::Fault,
     engine::{Compiled, GlProperties, Product, Surface, Survey},
@@ -11,7 +11,7 @@ use crate::{
     trace,
 };
 use std::{
-    sync::mpsc,
+    sync::{Once, mpsc},
     time::{Duration, Instant},
 };
 
@@ -37,6 +37,10 @@ macro_rules! ask {
 
 impl Client {
     pub fn spawn(launch: &Launch, output: Output) -> Result<Self, Fault> {
+        static DEVICE_FILES: Once = Once::new();
+        if !launch.uncontained && containment::lacks_device_files() {
+            DEVICE_FILES.call_once(|| _ = Self::survey());
+        }
         let (interrupter, events) = mpsc::channel();
         let sender = interrupter.clone();
         Ok(Self { worker: Worker::spawn(launch, output, move |event| _ = sender.send(event))?, events, interrupter })
@@ -64,9 +68,14 @@ impl Client {
         self.events.recv_timeout(timeout).unwrap_or(Err(Fault::Timeout(timeout)))
     }
 
+    /// Whether an idle worker is still good for work.
+    pub fn is_fit(&self) -> bool {
+        matches!(self.wait(Duration::ZERO), Err(Fault::Timeout(_))) && !self.worker.has_lost_its_folder()
+    }
+
     /// Lists the devices, in a process of its own, since a driver can crash even at that.
     pub fn survey() -> Result<Survey, Fault> {
-        let client = Self::spawn(&Launch::default(), Output::default())?;
+        let client = Self::spawn(&Launch { uncontained: true, ..Launch::default() }, Output::default())?;
         let survey = ask!(client, Command::Survey, OPENING, Reply::Surveyed(survey) => survey);
         client.close();
         survey

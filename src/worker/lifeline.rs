@@ -7,6 +7,7 @@ pub use platform::{Lifeline, Watch};
 
 /// Exits without running a driver's exit handlers, which may wait for a kernel.
 pub fn leave() -> ! {
+    crate::storage::abandon_all();
     // SAFETY: ending the process has no preconditions.
     unsafe { libc::_exit(0) }
 }

@@ -22,7 +22,7 @@ struct State {
 
 impl State {
     fn obey(&self, command: Command) {
-        let event = obey(&mut self.engine.lock(), command, |op| self.progress.store(op, Ordering::Relaxed));
+        let event = obey(&mut self.engine.lock(), None, command, |op| self.progress.store(op, Ordering::Relaxed));
         self.listener.lock()(event);
     }
 }

@@ -4,14 +4,18 @@
 
 mod child;
 mod client;
+mod containment;
+mod folders;
 mod isolated;
 mod lifeline;
 mod local;
 mod output;
 mod process;
 
-pub use child::serve;
+pub use child::{Arguments, serve};
 pub use client::Client;
+pub use containment::Containment;
+pub use folders::{pocl_caches, share_driver_cache};
 pub use isolated::{answer, follow_parent, isolated};
 pub use lifeline::leave;
 pub use output::Output;
@@ -19,16 +23,21 @@ pub use process::{program, use_program};
 
 use crate::{
     diagnostics::fault::Fault,
-    engine::{self, Compiled, Engine, GlProperties, Product, Surface, Survey},
+    engine::{self, Compiled, Engine, GlProperties, Product, ProgramCache, Surface, Survey},
     plan::{
         job::{Job, Report, Shape},
         reflection::Device,
     },
+    storage::checksummed,
     trace::{self, Call},
 };
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use std::{ffi::OsString, sync::Arc};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 /// Each command gets one reply, in order.
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,6 +72,8 @@ pub struct Launch {
     pub environment: Vec<(&'static str, OsString)>,
     /// Leaves the guard bytes out, for a memory checker.
     pub unguarded: bool,
+    /// Lets it write anywhere. It must then neither compile nor run anything of the user's.
+    pub uncontained: bool,
 }
 
 impl Launch {
@@ -129,6 +140,11 @@ impl Worker {
         matches!(&self.host, Host::Process(process) if process.end())
     }
 
+    /// Whether it can write no more, because the cache was deleted with its folder in it.
+    pub fn has_lost_its_folder(&self) -> bool {
+        matches!(&self.host, Host::Process(process) if !process.folder.exists())
+    }
+
     pub fn is_local(&self) -> bool {
         matches!(self.host, Host::Local(_))
     }
@@ -144,14 +160,32 @@ pub fn release_memory() {
     }
 }
 
-/// Carries out one command, wherever the engine lives.
-fn obey(engine: &mut Option<Engine>, command: Command, note: impl Fn(usize)) -> Event {
+/// The engine's own programs, as files in a folder.
+struct ProgramFiles(PathBuf);
+
+impl ProgramCache for ProgramFiles {
+    fn get(&self, key: u64) -> Option<Vec<u8>> {
+        checksummed::read(&self.0.join(format!("{key:016x}")))
+    }
+
+    fn put(&self, key: u64, binary: &[u8]) {
+        checksummed::write(&self.0.join(format!("{key:016x}")), binary);
+    }
+}
+
+/// Carries out one command, wherever the engine lives. `cache` is a folder for the engine's own programs.
+fn obey(engine: &mut Option<Engine>, cache: Option<&Path>, command: Command, note: impl Fn(usize)) -> Event {
     let closed = || Fault::Unavailable("no device is open".into());
     match command {
         Command::Survey => Ok(Reply::Surveyed(engine::survey())),
         Command::Open { device, gl, guards } => {
             let (opened, calls) = trace::record(true, || Engine::open(device.as_deref(), &gl, guards));
-            Ok(Reply::Opened(Box::new(engine.insert(opened?).device().clone()), calls))
+            let engine = engine.insert(opened?);
+            // Other drivers have a cache that outlives the worker.
+            if let Some(folder) = cache.filter(|_| engine.device().is_pocl()) {
+                engine.keep_own_programs_in(Box::new(ProgramFiles(folder.into())));
+            }
+            Ok(Reply::Opened(Box::new(engine.device().clone()), calls))
         }
         Command::Compile { text, options, product } => {
             engine.as_ref().ok_or_else(closed)?.compile(&text, &options, &product).map(Reply::Compiled)

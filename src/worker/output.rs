@@ -27,12 +27,17 @@ struct State {
     echo: bool,
 }
 
-fn lines(reader: impl Read) -> impl Iterator<Item = String> {
-    let mut reader = BufReader::new(reader);
+/// The bytes of each line with its end. A long one comes in pieces, which never end inside a character.
+fn lines(reader: impl Read) -> impl Iterator<Item = Vec<u8>> {
+    let (mut reader, mut carried) = (BufReader::new(reader), Vec::new());
     std::iter::from_fn(move || {
-        let mut line = Vec::new();
-        reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).ok().filter(|&length| length > 0)?;
-        Some(String::from_utf8_lossy(&line).into_owned())
+        let mut line = std::mem::take(&mut carried);
+        let length = reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).unwrap_or(0);
+        if length as u64 == MAX_LINE_BYTES {
+            let unfinished = line.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+            carried = line.split_off(line.len() - unfinished);
+        }
+        (!line.is_empty()).then_some(line)
     })
 }
 
@@ -49,11 +54,11 @@ impl Output {
             for line in lines(reader) {
                 if echo {
                     // A closed pipe must not stop the kernel.
-                    _ = std::io::stdout().write_all(line.as_bytes());
+                    _ = std::io::stdout().write_all(&line);
                     continue;
                 }
                 let mut state = state.lock();
-                state.lines.push_back(line.trim_end().into());
+                state.lines.push_back(String::from_utf8_lossy(&line).trim_end().into());
                 if state.lines.len() > MAX_LINES {
                     state.lines.pop_front();
                     state.dropped += 1;
@@ -65,6 +70,7 @@ impl Output {
     pub(super) fn read_complaints(&self, reader: impl Read) {
         self.0.lock().last_complaint.clear();
         for line in lines(reader) {
+            let line = String::from_utf8_lossy(&line);
             log::debug!("worker: {}", line.trim_end());
             let mut state = self.0.lock();
             if state.complaints.len() < MAX_COMPLAINT_BYTES {
@@ -110,5 +116,18 @@ impl Output {
 
     pub(super) fn last_complaint(&self) -> String {
         self.0.lock().last_complaint.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_line_is_broken_between_characters() {
+        let line = format!("a{}", "é€😀".repeat(500));
+        let pieces: Vec<_> = lines(line.as_bytes()).map(|piece| String::from_utf8(piece).expect("whole")).collect();
+        assert!(pieces.len() > 4);
+        assert_eq!(pieces.concat(), line);
     }
 }

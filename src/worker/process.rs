@@ -1,7 +1,7 @@
 //! The parent's side of a child process.
 
-use super::{Command, Event, Launch, Listener, Output, lifeline};
-use crate::{diagnostics::fault::Fault, folders};
+use super::{Command, Event, Launch, Listener, Output, containment, folders::WorkerFolders, lifeline};
+use crate::diagnostics::fault::Fault;
 use ipc_channel::ipc::{IpcOneShotServer, IpcReceiver, IpcSender, IpcSharedMemory};
 use parking_lot::Mutex;
 use std::{
@@ -14,6 +14,8 @@ use std::{
 
 /// What a child sends first: its ends of the two channels, and where it notes its progress.
 pub(super) type Greeting = (IpcSender<Command>, IpcReceiver<Event>, IpcSharedMemory);
+
+const POCL_SPECIALIZATION: &str = "POCL_WORK_GROUP_SPECIALIZATION";
 
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
@@ -38,17 +40,23 @@ pub struct Process {
     commands: mpsc::Sender<Command>,
     child: Arc<Mutex<Child>>,
     progress: Arc<OnceLock<IpcSharedMemory>>,
+    /// The one that it has to itself.
+    pub folder: PathBuf,
 }
 
 impl Process {
     pub fn spawn(launch: &Launch, output: Output, listener: Listener) -> io::Result<Self> {
         let (server, address) = IpcOneShotServer::<Greeting>::new()?;
         let mut command = command();
-        command.args(["worker", &address]);
-        // Without the first, PoCL compiles again for each work-group size. The second keeps its
-        // cache where kernelpad can bound it.
-        let pocl = [("POCL_WORK_GROUP_SPECIALIZATION", "0".into()), ("POCL_CACHE_DIR", folders::cache().join("pocl"))];
-        command.envs(pocl.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        let folders = WorkerFolders::create()?;
+        command.args(["worker", &address]).arg(folders.engine_cache()).envs(folders.environment());
+        if !launch.uncontained && !containment::is_switched_off() {
+            command.args(folders.writable());
+        }
+        // Without this, PoCL compiles again for each work-group size.
+        if std::env::var_os(POCL_SPECIALIZATION).is_none() {
+            command.env(POCL_SPECIALIZATION, "0");
+        }
         command.envs(launch.environment.iter().cloned());
         let lifeline = lifeline::Lifeline::attach(&mut command)?;
         let mut child = command.spawn()?;
@@ -64,7 +72,7 @@ impl Process {
         };
 
         let (commands, queued) = mpsc::channel();
-        let process = Self { commands, child: child.clone(), progress: Arc::default() };
+        let process = Self { commands, child: child.clone(), progress: Arc::default(), folder: folders.own().into() };
         let progress = process.progress.clone();
         thread::spawn(move || {
             if let Ok((_, (sender, events, shared))) = server.accept() {
@@ -83,6 +91,7 @@ impl Process {
                 _ = reader.join();
             }
             listener.lock()(Err(Fault::Died { how, said: output.last_complaint() }));
+            drop(folders);
         });
         Ok(process)
     }

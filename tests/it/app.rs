@@ -1,6 +1,6 @@
 //! The app's real panels and session in this process, with no GL: frames land in host memory.
 
-use crate::support::{Sandbox, binary, eventually};
+use crate::support::{Sandbox, eventually, use_in_this_process};
 use eframe::egui::{self, Key, Modifiers};
 use egui_kittest::{Harness, kittest::Queryable};
 use image::RgbaImage;
@@ -11,7 +11,6 @@ use kernelpad::{
     plan::job::Show,
     ui::{Action, App, Start},
 };
-use std::path::Path;
 
 pub struct Panels {
     pub harness: Harness<'static, App>,
@@ -22,10 +21,7 @@ pub struct Panels {
 
 impl Panels {
     pub fn open(project: Project, paused: bool) -> Self {
-        kernelpad::worker::use_program(&binary());
-        kernelpad::folders::move_to(
-            &Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("home-{}", std::process::id())),
-        );
+        use_in_this_process();
         let host = Host::on(Some("Portable".into()));
         let app = App::new(Start { paused, ..Start::with(project, host.launch.device.clone()) });
         let output = app.live().lock().output.clone();

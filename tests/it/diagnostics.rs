@@ -1,21 +1,11 @@
 //! Build errors, hints and memory checks, on PoCL, Rusticl and Oclgrind.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, drivers};
 use kernelpad::{
     diagnostics,
-    live::check::oclgrind,
     source::{Source, files::Files},
 };
 use serde_json::Value;
-
-fn drivers() -> [Sandbox; 3] {
-    let library = oclgrind().expect("Oclgrind is installed").display().to_string();
-    [
-        Sandbox::new(),
-        Sandbox::new().with("KERNELPAD_DEVICE", "rusticl"),
-        Sandbox::new().with("KERNELPAD_DEVICE", "oclgrind").with("OPENCL_DYLIB_PATH", &library),
-    ]
-}
 
 fn json(sandbox: &Sandbox, arguments: &str, status: i32) -> Value {
     serde_json::from_str(&sandbox.run(&format!("check --json {arguments}")).expect(status, &[]).stdout).unwrap()

@@ -6,12 +6,17 @@
 mod app;
 mod cases;
 mod commands;
+mod containment;
 mod diagnostics;
 mod format;
 mod gallery;
+mod inputs;
+mod macros;
+mod outputs;
 mod panels;
 mod properties;
 mod reloads;
+mod saving;
 #[path = "../support/mod.rs"]
 mod support;
 mod window;

@@ -167,7 +167,7 @@ fn a_dropped_picture_a_value_and_an_override_save_into_a_preset() {
     panels.settle();
     assert_pixels(&panels.picture, (3, 2), |_, _| [35, 25, 15]);
     let path = sandbox.write("sub/-", "").path("sub/p.toml");
-    sandbox.write("sub/p.toml", panels.session(|session| session.snapshot().preset().unwrap().to_toml(&path).unwrap()));
+    sandbox.write("sub/p.toml", panels.session(|session| session.snapshot().preset().unwrap().to_toml(&path)));
     assert!(sandbox.read("sub/p.toml").contains("../my photo.png"));
     assert_pixels(&sandbox.render("sub/p.toml"), (3, 2), |_, _| [35, 25, 15]);
 }

@@ -3,7 +3,7 @@
 use kernelpad::{
     diagnostics,
     live::document::Document,
-    plan::expr::{Dialect, Expr},
+    plan::expr::Expr,
     source::{Source, files::Files, lex, rewrite, text, usage::Usage},
 };
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
@@ -11,9 +11,12 @@ use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 /// Text that is dense in what the parsers look for.
 fn code() -> impl Strategy<Value = String> {
     const PIECES: &str = "kernel void k(|global float *p|,|)|(|{|}|[|]|;|\n|\n| | |#define |#if |#else|#endif|#include \"|#pragma once|typedef |struct |p|k|v|=|*|&|+|-|->|.|0|3|1.5f|0.5|\
-                          float3 v|//|/*|*/|@range |@size |@load |@default |@no|\"|'|\\|é|“|##|#|inline |constant |read_write image2d_t |printf(|fract(|vec3|threadIdx|min(|<<|vload3(|__attribute__";
+                          float3 v|//|/*|*/|@range |@size |@load |@default |@no|\"|'|\\|é|“|##|#|inline |constant |read_write image2d_t |printf(|fract(|vec3|threadIdx|min(|<<|vload3(|__attribute__|__LINE__|__FILE__|#undef |#include p|@options -Dp=";
     prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..60).prop_map(|pieces| pieces.concat())
 }
+
+const NPY_PIECES: &str = "('b', '<f8'),|('', 'V3'),|('c', [|]),|], (2,)),|], (9999999999,)),|('d', '>u4', (0,)),|('é', '<U2'),|('e', 'é'),|(|'";
+const OPTION_PIECES: &str = " -w| -cl-std=CL2.0| -DA=| -D | -I| '-DB=|'|\"| |\t|\\|/*|//|#error|A|(|)| -MT";
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
@@ -43,15 +46,46 @@ proptest! {
 
     #[test]
     fn expressions_follow_arithmetic(a in -99..99_i32, b in 1..99, c in -99..99, noise in code()) {
-        let parse = |text: &str, dialect| Expr::parse(text, dialect, &|_| Ok(1.into())).ok().and_then(|expr| expr.constant());
-        parse(&noise, Dialect::C);
-        let value = parse(&format!("{a}-max({c},{a})*({a}+{c})/{b}"), Dialect::Real).unwrap().real();
+        let parse = |text: &str| Expr::parse(text, &|_| Ok(1.into())).ok().and_then(|expr| expr.constant());
+        parse(&noise);
+        let value = parse(&format!("{a}-max({c},{a})*({a}+{c})/{b}")).unwrap().real();
         prop_assert_eq!(value, f64::from(a) - f64::from(a.max(c) * (a + c)) / f64::from(b));
     }
 
     #[test]
     fn a_save_reads_back_as_typed(original in prop::collection::vec(select(vec![b'a', b'\n', b'\r', 0xe9]), 0..20), typed in "[ab\né]{0,20}") {
         prop_assert_eq!(text::decode(&text::encode_like(&original, &typed)), typed);
+    }
+
+    #[test]
+    fn a_save_changes_only_the_edited_bytes(
+        mark in select(vec![&b""[..], b"\xef\xbb\xbf"]),
+        [before, after] in prop::array::uniform2(prop::collection::vec(select(b"ab\n\r\xe9\xea\xc3\xa9".to_vec()), 0..30)),
+    ) {
+        let file = |middle: &str| [mark, &before, middle.as_bytes(), &after].concat();
+        let text = text::decode(&file("X"));
+        prop_assert_eq!(text::encode_like(&file("X"), &text), file("X"));
+        prop_assert_eq!(text::encode_like(&file("X"), &text.replace('X', "Y Z")), file("Y Z"));
+    }
+
+    #[test]
+    fn any_npy_header_is_read_or_refused(header in prop::collection::vec(select(NPY_PIECES.split('|').collect::<Vec<_>>()), 0..20), shape in select(vec!["()", "(2,)", "(2, 3)", "(99999999999, 99999999999)"])) {
+        let header = format!("{{'fortran_order': True, 'shape': {shape}, 'descr': [('a', '>i2'), {}]}}", header.concat());
+        let file = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), &[0; 999]].concat();
+        if let Ok(input) = kernelpad::media::npy::read(&file, 0) {
+            prop_assert_eq!(input.bytes.len(), input.shape.iter().product::<usize>() * input.record.unwrap().size);
+        }
+    }
+
+    #[test]
+    fn no_options_give_the_driver_more_than_known_switches(words in prop::collection::vec(select(OPTION_PIECES.split('|').collect::<Vec<_>>()), 1..12)) {
+        let mut files = Files::default();
+        files.set_buffer("/k.cl".into(), Some(format!("// @options {}\nint last;", words.concat()).into()));
+        let Ok(source) = Source::load("/k.cl".as_ref(), &files, &Default::default()) else { return Ok(()) };
+        prop_assert!(source.options.iter().all(|option| option == "-w" || option == "-cl-std=CL2.0"));
+        let mut directives = lex::directives(&source.tokens).map(|line| source.word(&line[1]));
+        prop_assert!(directives.all(|word| word == "define" || word == "undef"));
+        prop_assert!(source.comments.len() == 1 && source.outline.code.len() <= 3);
     }
 
     #[test]

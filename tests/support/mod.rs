@@ -1,5 +1,6 @@
 //! A scratch folder to run kernelpad in.
 
+pub mod macros;
 pub mod window;
 
 use image::RgbaImage;
@@ -93,6 +94,12 @@ impl Sandbox {
         fs::read_to_string(self.path(name)).unwrap_or_default()
     }
 
+    /// The names in a folder, hidden ones too, in order.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let paths = kernelpad::source::files::list(&self.path(folder)).unwrap_or_default();
+        paths.iter().map(|path| kernelpad::source::files::name(path)).collect()
+    }
+
     /// Replaces `old` in a file, in place.
     pub fn edit(&self, name: &str, old: &str, new: &str) {
         assert!(self.read(name).contains(old), "{name} lacks {old}");
@@ -140,6 +147,22 @@ impl Sandbox {
         let ids = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         ids.filter(|id| fs::read_link(format!("/proc/{id}/cwd")).is_ok_and(|folder| folder == self.path(""))).collect()
     }
+}
+
+/// A sandbox each for PoCL, Rusticl and Oclgrind.
+pub fn drivers() -> [Sandbox; 3] {
+    let library = kernelpad::live::check::oclgrind().expect("Oclgrind is installed").display().to_string();
+    [
+        Sandbox::new(),
+        Sandbox::new().with("KERNELPAD_DEVICE", "rusticl"),
+        Sandbox::new().with("KERNELPAD_DEVICE", "oclgrind").with("OPENCL_DYLIB_PATH", &library),
+    ]
+}
+
+/// Lets the library start workers from within the tests' own process, with a home of its own.
+pub fn use_in_this_process() {
+    kernelpad::worker::use_program(&binary());
+    kernelpad::folders::move_to(&Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("home-{}", std::process::id())));
 }
 
 /// Checks every pixel against a formula.

@@ -15,6 +15,8 @@ pub const MIDDLE: (u32, u32) = (760, 400);
 /// All of the canvas: left, top, width and height.
 pub const CANVAS: [u32; 4] = [500, 28, 524, 662];
 
+const MENU_BAR: [u8; 3] = [30, 33, 43];
+
 pub struct Display {
     pub name: String,
     screen: PathBuf,
@@ -68,6 +70,8 @@ impl<'a> Window<'a> {
     pub fn open(sandbox: &'a Sandbox, arguments: &str) -> Self {
         let (display, mut command) = (Display::start(), sandbox.command(binary(), arguments));
         command.env("DISPLAY", &display.name).env_remove("WAYLAND_DISPLAY").env("KERNELPAD_LOG", "kernelpad=debug");
+        // With no portal to reach, the window asks for paths itself.
+        command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
         Self { app: command.stderr(File::create(sandbox.path("log")).unwrap()).spawn().unwrap(), display, sandbox }
     }
 
@@ -131,6 +135,27 @@ impl<'a> Window<'a> {
             "mouseup",
             "1",
         ]);
+    }
+
+    /// Waits until a modal dialog dims the menu bar, or no longer does.
+    #[track_caller]
+    pub fn wait_for_dialog(&self, shown: bool) {
+        eventually("a dialog to open or close", || (self.pixel((900, 4)) != MENU_BAR) == shown);
+    }
+
+    /// Answers the dialog that asks for a path.
+    #[track_caller]
+    pub fn type_path(&self, path: &str) {
+        self.wait_for_dialog(true);
+        self.xdotool(&["sleep", "0.5", "key", "ctrl+a", "type", "--delay", "30", path]);
+        self.press("Return");
+    }
+
+    /// Ends the app as a user does.
+    #[track_caller]
+    pub fn quit(mut self) {
+        self.press("ctrl+q");
+        eventually("the app to end", || self.app.try_wait().unwrap().is_some());
     }
 
     /// Clicks at `share` of the first slider of a kernel file's panel.

@@ -21,6 +21,8 @@ impl Session {
 
     /// Moves a parameter, or with `None` puts it back.
     pub fn set_value(&mut self, name: &str, value: Option<Vec<Number>>) {
+        self.waiting_values.remove(name);
+        self.values_are_saved = false;
         match value {
             Some(value) => self.values.insert(name.into(), value),
             None => self.values.remove(name),
@@ -101,6 +103,23 @@ impl Session {
     pub fn set_render_scale(&mut self, scale: Option<f32>) {
         self.scale.fixed = scale;
         self.stir();
+    }
+
+    /// Starts or stops drawing at the full scale, however slow that is, for a screenshot.
+    pub fn demand_full_scale(&mut self, demanded: bool) {
+        if std::mem::replace(&mut self.scale.full_is_demanded, demanded) != demanded {
+            self.frames.stirred = true;
+        }
+    }
+
+    /// Whether the window's picture is at a lowered scale, and the same picture can be drawn in full.
+    pub fn shows_lowered_scale(&self) -> bool {
+        self.frames.shown_scale < 1.0 && self.running().is_some_and(|program| program.plan.is_scalable())
+    }
+
+    /// Whether something keeps the newest program from its next frame.
+    pub fn is_hindered(&self) -> bool {
+        self.halted.is_some() || self.obstacle.is_some()
     }
 
     pub fn ask(&mut self, questions: Questions) {

@@ -52,6 +52,8 @@ pub(super) struct Frames {
     last: compose::Last,
     pub canvas: [usize; 2],
     pub scale: f32,
+    /// That of the frame that the window has taken.
+    pub shown_scale: f32,
     started: Instant,
     /// When a frame was last seen making memory, which is slow for a large input but never hangs.
     making: Instant,
@@ -82,6 +84,7 @@ impl Default for Frames {
             last: compose::Last::default(),
             canvas: DEFAULT_CANVAS,
             scale: 1.0,
+            shown_scale: 1.0,
             started: Instant::now(),
             making: Instant::now(),
             took: Duration::ZERO,
@@ -115,6 +118,8 @@ pub struct Delivery {
     pub show: Option<Show>,
     pub revision: u64,
     pub draft: bool,
+    /// The render scale.
+    pub scale: f32,
 }
 
 /// A frame that is taking long.
@@ -133,6 +138,8 @@ impl Session {
                 self.builder.relaunch(self.launch.clone());
                 (self.newest, self.good) = (None, None);
                 self.scale.forget();
+                // Other arms of an `#if` may be live here, with other `@options`.
+                self.edited();
             }
             self.request_build();
         }
@@ -154,11 +161,12 @@ impl Session {
 
     /// A new runner has no memory, so this is a reset.
     fn install(&mut self, runner: Option<Worker>) {
-        let Frames { generation, canvas, min_interval, dispatched, fragile, .. } = self.frames;
+        let Frames { generation, canvas, shown_scale, min_interval, dispatched, fragile, .. } = self.frames;
         self.frames = Frames {
             runner,
             generation: generation + 1,
             canvas,
+            shown_scale,
             min_interval,
             dispatched,
             fragile,
@@ -214,6 +222,7 @@ impl Session {
     pub fn take_frame(&mut self) -> Option<Delivery> {
         let delivery = self.frames.ready.take()?;
         (self.frames.front, self.shown) = (delivery.slot, delivery.show.clone());
+        self.frames.shown_scale = delivery.scale;
         Some(delivery)
     }
 
@@ -313,6 +322,10 @@ impl Session {
             } else {
                 return;
             }
+        }
+        if self.frames.changed && self.frames.runner.as_ref().is_some_and(Worker::has_lost_its_folder) {
+            self.restart();
+            self.notice = Some("The engine was started again, since the cache was deleted. That is a reset.".into());
         }
         if self.halted.is_some() || self.frames.runner.is_none() {
             return;

@@ -3,6 +3,7 @@
 use super::Session;
 use crate::{
     live::{
+        arbiter::{Arbiter, Ruling},
         builder::{Builder, Finished},
         project::Project,
         watcher::{Change, Watcher},
@@ -27,6 +28,7 @@ pub(super) enum Message {
     /// The project was changed from inside.
     Edited,
     Built(Box<Finished>),
+    Decided(Box<Ruling>),
     /// From the runner of this generation.
     Runner(u64, Event),
     /// A deadline may have moved.
@@ -44,10 +46,12 @@ impl Live {
     /// `wake` is called whenever there is something new to show.
     pub fn start(project: Project, launch: Launch, wake: impl Fn() + Send + 'static) -> Self {
         let (messages, inbox) = mpsc::channel();
-        let (to_builder, to_watcher) = (messages.clone(), messages.clone());
+        let (to_builder, to_arbiter, to_watcher) = (messages.clone(), messages.clone(), messages.clone());
         let watcher = Watcher::new(move |change| _ = to_watcher.send(Message::Disk(change)));
         let session = Session {
             builder: Builder::new(launch.clone(), move |finished| _ = to_builder.send(Message::Built(finished.into()))),
+            arbiter: Arbiter::new(move |ruling| _ = to_arbiter.send(Message::Decided(ruling.into()))),
+            undecided_since: None,
             project,
             messages,
             launch,
@@ -65,6 +69,8 @@ impl Live {
             halted: None,
             condemned: None,
             values: Default::default(),
+            waiting_values: Default::default(),
+            values_are_saved: false,
             overruled: Default::default(),
             player: Default::default(),
             frames: Default::default(),
@@ -158,6 +164,7 @@ impl Pump {
                     }
                     Message::Edited => self.read_at = Some(Instant::now()),
                     Message::Built(finished) => session.builder.finished(*finished),
+                    Message::Decided(ruling) => session.hear_ruling(*ruling),
                     Message::Runner(generation, event) => session.hear(generation, event),
                     Message::Wake => {}
                     Message::Quit => return,

@@ -4,6 +4,7 @@ use super::{Session, pump::Message};
 use crate::{
     diagnostics::Diagnostic,
     live::{
+        arbiter::Ruling,
         builder::Outcome,
         program::{Assembly, Program},
         project::{Loaded, Project},
@@ -18,6 +19,7 @@ impl Session {
     /// Leaves the present project, and starts another from its first frame.
     pub fn open(&mut self, project: Project) {
         self.builder.cancel();
+        (self.undecided_since, self.waiting_values, self.values_are_saved) = Default::default();
         (self.loaded, self.newest, self.good, self.obstacle, self.focus, self.notice) = Default::default();
         (self.findings, self.log, self.values, self.overruled, self.answers, self.questions) = Default::default();
         self.profile = self.profile.take().map(|_| Default::default());
@@ -41,7 +43,7 @@ impl Session {
 
     /// Adds annotations as a preset would.
     pub fn annotate(&mut self, target: &str, text: &str) {
-        self.project.settings.annotate.push(Override::typed(target, text));
+        self.project.settings.annotate.push(Override { from_window: true, ..Override::typed(target, text) });
         self.edited();
     }
 
@@ -72,7 +74,15 @@ impl Session {
     pub(super) fn take(&mut self, loaded: Result<Loaded, Diagnostic>) {
         self.news = true;
         self.revision += 1;
+        self.undecided_since = None;
         match loaded {
+            Ok(loaded) if loaded.undecided => {
+                self.builder.cancel();
+                // Until the ruling, this only tells which files there are.
+                self.loaded.get_or_insert(Arc::new(loaded));
+                self.undecided_since = Some(Instant::now());
+                self.request_build();
+            }
             Ok(mut loaded) => {
                 loaded.preset.settings.values.retain(|name, _| !self.overruled.contains(name));
                 self.loaded = Some(Arc::new(loaded));
@@ -82,6 +92,12 @@ impl Session {
                 self.builder.cancel();
                 self.refuse(vec![finding]);
             }
+        }
+    }
+
+    pub(super) fn hear_ruling(&mut self, (revision, loaded): Ruling) {
+        if revision == self.revision && self.undecided_since.is_some() {
+            self.take(loaded);
         }
     }
 
@@ -104,6 +120,10 @@ impl Session {
     /// Orders the builds that are due, and takes the best that has come. Returns whether one has.
     pub(super) fn tend_builds(session: &mut MutexGuard<Self>, inputs: &mut InputCache) -> bool {
         while std::mem::take(&mut session.unrequested) {
+            if let Some(device) = session.device.clone().filter(|_| session.undecided_since.is_some()) {
+                session.arbiter.ask(session.revision, session.project.clone(), device);
+                continue;
+            }
             let Self { loaded: Some(loaded), device: Some(device), builder, focus, .. } = &mut **session else { break };
             let request = builder.request(&loaded.source, *focus, device);
             if let Some(wanted) = Self::aside(session, || request.prepare()) {
@@ -149,6 +169,12 @@ impl Session {
         if let Outcome::Draft(_, lifted, Some(base)) = outcome {
             let binary = base.fenced.as_ref().unwrap_or(&base.binary);
             program.code.borrowed = Some((binary.clone(), lifted.omitted.clone()));
+        }
+        if self.program().is_none() {
+            self.move_to_waiting_values(&program);
+        }
+        if self.values_are_saved && self.edits[0] == self.edits[1] && program.revision == self.revision {
+            (self.values, self.values_are_saved) = Default::default();
         }
         if self.overrule(&program) {
             return self.edited();

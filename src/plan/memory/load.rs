@@ -5,10 +5,12 @@ use crate::{
     diagnostics::Diagnostic,
     plan::{
         binder::Binder,
-        contents::{Contents, Input, Inputs, Raw, slots},
+        contents::{Contents, Input, Inputs, Raw},
         number::Scalar,
         preset::check_size,
+        records::{self, Move},
         scope::Extent,
+        types::Type,
     },
     source::annotation::Annotation,
 };
@@ -58,7 +60,10 @@ impl Binder<'_> {
 impl Loaded<'_> {
     /// The channels of a pixel, if the file's last axis looks like them.
     fn channels(&self) -> Option<usize> {
-        if let [_, _, channels @ 1..=4] = self.input.shape[..] { Some(channels) } else { None }
+        match self.input.shape[..] {
+            [_, _, channels @ 1..=4] if self.input.record.is_none() => Some(channels),
+            _ => None,
+        }
     }
 
     /// The scalar and the channels that an image needs to hold the file.
@@ -90,29 +95,14 @@ impl Loaded<'_> {
         }
 
         let numbers: usize = input.shape.iter().product();
-        let count = match input.scalar {
-            None if input.bytes.len() == numbers * element.size => numbers,
+        let (count, contents) = match &input.record {
+            Some(record) => (numbers, records(input, record, element).map_err(refuse)?),
+            None if numbers.is_multiple_of(each) => (numbers / each, plain_numbers(input, element).map_err(refuse)?),
             None => {
-                return Err(refuse(format!(
-                    "the file's records have {} bytes, and {} has {}",
-                    input.bytes.len() / numbers,
-                    element.name,
-                    element.size
-                )));
-            }
-            Some(_) if numbers.is_multiple_of(each) => numbers / each,
-            Some(_) => {
-                return Err(refuse(format!(
-                    "the file's {numbers} numbers make no whole number of {} elements",
-                    element.name
-                )));
+                let name = &element.name;
+                return Err(refuse(format!("the file's {numbers} numbers make no whole number of {name} elements")));
             }
         };
-        if let Some(from) = input.scalar.filter(|_| !input.fits_as_is(element)) {
-            for ((scalar, _), bytes) in slots(element, count).zip(input.bytes.chunks_exact(from.size())) {
-                scalar.check(from.read(bytes)).map_err(|why| refuse(format!("in the file, {why}")))?;
-            }
-        }
         let in_pixel = memory.pixels.map_or(1, |pixels| pixels.elements);
         let extent = match input.shape[..] {
             [height, width, ..] if height * width * in_pixel == count => {
@@ -126,8 +116,40 @@ impl Loaded<'_> {
             }
             _ => Extent::line(count),
         };
-        memory.contents = Contents::Numbers { input: input.clone(), element: element.clone() };
+        memory.contents = contents;
         memory.size = Size::Fixed(extent);
         Ok(())
     }
+}
+
+fn check_fit(from: Scalar, bytes: &[u8], to: Scalar) -> Result<(), String> {
+    to.check(from.read(bytes)).map_err(|why| format!("in the file, {why}"))
+}
+
+fn plain_numbers(input: &Arc<Input>, element: &Type) -> Result<Contents, String> {
+    if element.fields.is_empty() {
+        return Err(format!("the fields of {} are unknown, so it only takes records of its size", element.name));
+    }
+    if let Some(from) = input.scalar.filter(|_| !input.fits_as_is(element)) {
+        let mut numbers = element.numbers().cycle().zip(input.bytes.chunks_exact(from.size()));
+        numbers.try_for_each(|((to, _), bytes)| check_fit(from, bytes, to))?;
+    }
+    Ok(Contents::Numbers { input: input.clone(), element: element.clone() })
+}
+
+fn records(input: &Arc<Input>, record: &Type, element: &Type) -> Result<Contents, String> {
+    // Where either side is mere bytes, there is nothing to convert by.
+    if record.fields.is_empty() || element.fields.is_empty() {
+        return match record.size == element.size {
+            true => Ok(Contents::Numbers { input: input.clone(), element: element.clone() }),
+            false => {
+                Err(format!("the file's records have {} bytes, and {} has {}", record.size, element.name, element.size))
+            }
+        };
+    }
+    let moves = records::moves(record, element)?;
+    for Move { from: (from, offset), to: (to, _) } in moves.iter().filter(|step| step.from.0 != step.to.0) {
+        input.records().try_for_each(|bytes| check_fit(*from, &bytes[*offset..], *to))?;
+    }
+    Ok(Contents::Records { input: input.clone(), element_size: element.size, moves })
 }

@@ -11,6 +11,8 @@ use crate::{
 };
 
 const MAX_REPEATS: usize = 100_000;
+/// Drivers count work-groups in 32 bits, and some work-items too. Beyond that they run too few, with no error.
+const MAX_COUNT: u64 = u32::MAX as u64;
 /// The most work-items in a group that kernelpad chooses.
 const CHOSEN_GROUP: usize = 256;
 /// A canvas that follows the window is a multiple of this, so that good groups divide it.
@@ -93,6 +95,16 @@ impl Scope<'_> {
                 return refuse(format!("it does not divide the range of {}", spell(global)), hint);
             }
             global = [0, 1, 2].map(|axis| global[axis].next_multiple_of(local[axis]));
+        }
+        let groups = (0..3).map(|axis| (global[axis] / local[axis]) as u64).fold(1, u64::saturating_mul);
+        let counts_in_64_bits = self.device.is_pocl() || self.device.is_nvidia();
+        let too_long = !counts_in_64_bits && global.iter().any(|&side| side as u64 > MAX_COUNT);
+        if groups > MAX_COUNT || too_long {
+            let what = if too_long { "work-items along a side" } else { "work-groups" };
+            let (range, kernel) = (spell(global), &pass.name);
+            let message = format!("the range of {range} is too large for `{kernel}`: the limit is {MAX_COUNT} {what}");
+            let place = pass.global.as_ref().map_or(&pass.place, |global| &global.place);
+            return Err(Diagnostic::error(message).at(place.clone()).hint("Lower @global, and loop in the kernel."));
         }
         let passed = pass.arguments.iter().map(|binding| self.local_bytes(binding, index)).sum::<Result<usize, _>>()?;
         let needed = passed as u64 + pass.signature.local_memory;

@@ -3,7 +3,7 @@
 use super::App;
 use crate::{
     link::Kind,
-    live::{Session, recovery},
+    live::{Session, keeper, recovery::Unsaved},
     source::files,
     ui::{
         action::{Action, MENUS},
@@ -47,7 +47,7 @@ impl App {
     }
 
     fn recent_menu(&mut self, ui: &mut Ui) {
-        let unsaved: Vec<_> = recovery::all().into_iter().map(|unsaved| unsaved.target).collect();
+        let unsaved: Vec<_> = keeper::all::<Unsaved>().into_iter().map(|unsaved| unsaved.target).collect();
         let mut paths = self.preferences.recent.clone();
         paths.extend(unsaved.iter().filter(|target| !self.preferences.recent.contains(target)).cloned());
         if paths.is_empty() {

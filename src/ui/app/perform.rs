@@ -4,7 +4,7 @@ use super::App;
 use crate::{
     folders,
     live::{Project, Session, batch::Host, project},
-    media::movie::{Destination, Movie},
+    media::input,
     plan::preset::Settings,
     source::files,
     ui::{
@@ -13,7 +13,6 @@ use crate::{
         preferences::Tab,
         theme::sentence,
     },
-    worker,
 };
 use anyhow::Context as _;
 use eframe::egui::{self, Context, Key, ViewportCommand};
@@ -38,14 +37,7 @@ impl App {
             Action::Open => self.dialogs.choose_path(context, Purpose::Open, session),
             Action::SaveAs => self.dialogs.choose_path(context, Purpose::SaveAs, session),
             Action::SavePreset => self.dialogs.choose_path(context, Purpose::SavePreset, session),
-            Action::Screenshot => {
-                let picture = self
-                    .screen
-                    .as_mut()
-                    .and_then(|screen| screen.read(self.canvas.camera))
-                    .context("there is no picture to save")?;
-                self.dialogs.choose_path(context, Purpose::Screenshot(picture), session);
-            }
+            Action::Screenshot => self.screenshot_is_due = true,
             Action::Record => self.dialogs.open(Form::record(session)),
             Action::Export => self.dialogs.open(Form::Export),
             Action::Reference => self.dialogs.reference = !self.dialogs.reference,
@@ -60,6 +52,11 @@ impl App {
                 session.notice = Some(format!("Save {} in any editor, and the picture follows.", path.display()));
             }
             Action::Quit => context.send_viewport_cmd(ViewportCommand::Close),
+            Action::QuitAnyway => {
+                self.may_lose_work = true;
+                self.actions.push(Action::Quit);
+            }
+            Action::SwitchToRivalText => self.workspace.switch_to_rival_text(session),
             Action::Play => session.set_playing(!session.is_playing()),
             Action::Step => session.step(),
             Action::Reset => session.reset(),
@@ -99,12 +96,21 @@ impl App {
         Ok(())
     }
 
+    /// A file that holds no text is data for the kernels that are open.
     fn open(&mut self, path: &Path, session: &mut Session) -> anyhow::Result<()> {
         let project = if files::is_built_in(path) {
             Project::at(path.into())
         } else {
             Project::named(path, Settings::default()).map_err(|finding| anyhow::anyhow!(finding.message))?
         };
+        if !is_kernel_or_preset(path) && path.is_file() {
+            let is_text = project.files.text(&project.target).is_ok_and(|text| !text.contains('\0'));
+            if !is_text || input::has_header(path) {
+                self.dialogs.bind(project.target, session);
+                return Ok(());
+            }
+        }
+        project.files.text(&project.target).with_context(|| format!("cannot open {}", files::display(path)))?;
         self.workspace.open(session, project);
         self.canvas = Default::default();
         Ok(())
@@ -116,7 +122,7 @@ impl App {
         else {
             return;
         };
-        if matches!(&*files::extension(&path), "cl" | "ocl" | "opencl" | "c" | "h" | "txt" | "toml") {
+        if is_kernel_or_preset(&path) {
             self.actions.push(Action::OpenPath(path));
         } else {
             self.dialogs.bind(path, session);
@@ -125,17 +131,12 @@ impl App {
 
     pub(super) fn show_dialogs(&mut self, context: &Context, session: &mut Session) {
         let host = Host::on(self.linking.device(session));
-        let Some((purpose, path)) = self.dialogs.show(context, session) else { return };
-        let wrote = |session: &mut Session| session.notice = Some(format!("Wrote {}.", path.display()));
+        let Some((purpose, path)) = self.dialogs.show(context, session, &mut self.actions) else { return };
         let outcome = match purpose {
             Purpose::Open => self.open(&path, session),
             Purpose::SaveAs => self.workspace.save_as(session, &path),
-            Purpose::SavePreset => self.workspace.save_preset(session, &path).map(|()| wrote(session)),
-            Purpose::Screenshot(picture) => Destination::of(&path).and_then(|destination| {
-                let movie = Movie::start(destination, 1.0);
-                movie.push(picture.into());
-                movie.finish().map(|()| wrote(session))
-            }),
+            Purpose::SavePreset => self.workspace.save_preset(session, &path),
+            Purpose::Screenshot(picture) => self.save_screenshot(picture, &path, session),
             Purpose::Record(recording) => {
                 self.dialogs.record(context, session, host, recording, self.canvas.camera, path)
             }
@@ -146,24 +147,10 @@ impl App {
         };
         report(session, outcome);
     }
+}
 
-    /// Starts the app anew over `copy`, with text, values and layout as they are, and leaves.
-    pub(super) fn relaunch(&mut self) {
-        let session = &mut *self.live.lock();
-        self.workspace.sync(session);
-        self.workspace.recovery.flush();
-        let mut command = std::process::Command::new(worker::program());
-        command
-            .args(session.snapshot().arguments())
-            .arg("--link=copy")
-            .args(self.linking.device(session).map(|device| format!("--device={device}")));
-        match command.stdout(std::process::Stdio::null()).spawn() {
-            Ok(_) => worker::leave(),
-            Err(error) => {
-                (session.stuck, session.notice) = (false, Some(format!("kernelpad cannot start itself anew: {error}")))
-            }
-        }
-    }
+fn is_kernel_or_preset(path: &Path) -> bool {
+    matches!(&*files::extension(path), "cl" | "ocl" | "opencl" | "c" | "h" | "txt" | "toml")
 }
 
 fn report(session: &mut Session, outcome: anyhow::Result<()>) {

@@ -4,9 +4,13 @@ use super::{Purpose, Recording, conclude};
 use crate::{
     export::{Export, Language},
     live::{Session, batch::Timeline},
+    media::{input, movie::Destination},
     plan::{DEFAULT_CANVAS, MAX_SIDE, contents::Raw, number::Scalar},
     source::{annotation::quote, files},
-    ui::theme::paragraph,
+    ui::{
+        action::Action,
+        theme::{Palette, paragraph},
+    },
 };
 use eframe::egui::{self, DragValue, Ui};
 use std::path::{Path, PathBuf};
@@ -25,6 +29,10 @@ pub enum Form {
     Record(Recording),
     Export,
     Overwrite(Export, PathBuf),
+    /// A recording to this path would replace numbered files, which the text describes.
+    Retake(Recording, PathBuf, String),
+    /// Quitting would lose what the text says.
+    Quit(String),
     Bind {
         path: PathBuf,
         memories: Vec<String>,
@@ -60,7 +68,20 @@ impl Form {
             size,
             timeline: Timeline { frames: 150, fps: 30.0, start: 0.0 },
             ending: ENDINGS[0].1,
+            replaces_take: false,
         })
+    }
+
+    /// `None` where no numbered files are at the destination yet.
+    pub(super) fn retake(recording: Recording, destination: &Destination) -> Option<Self> {
+        let take = destination.earlier_take();
+        let (first, last) = (files::name(&take.first()?.1), files::name(&take.last()?.1));
+        let mut earlier = format!("That folder has {} files of this name, from {first} to {last}.", take.len());
+        let beyond = take.iter().filter(|(index, _)| *index >= recording.timeline.frames).count();
+        if beyond > 0 {
+            earlier += &format!(" The last {beyond} lie beyond this recording, and would stay.");
+        }
+        Some(Self::Retake(recording, destination.path.clone(), earlier))
     }
 
     /// `None` where there is nothing to ask.
@@ -70,9 +91,9 @@ impl Form {
         if read.iter().any(|memory| !memory.usage.changes()) {
             read.retain(|memory| !memory.usage.changes());
         }
-        let headed = matches!(&*files::extension(&path), "png" | "jpg" | "jpeg" | "exr" | "npy");
+        let headed = input::has_header(&path);
         match &read[..] {
-            [] => session.notice = Some("No kernel reads an image or a buffer. Add an argument such as `read_only image2d_t photo`, and drop the file again.".into()),
+            [] => session.notice = Some("No kernel reads an image or a buffer. Add an argument such as `read_only image2d_t photo`, and then load the file again.".into()),
             [only] if headed => load(session, &only.name, &path, None),
             [first, ..] => {
                 let scalar = first.element.uniform().map_or(Scalar::U8, |(scalar, _)| scalar);
@@ -84,7 +105,12 @@ impl Form {
     }
 
     /// Returns what comes next: a purpose, with its path if that is known.
-    pub(super) fn show(&mut self, ui: &mut Ui, session: &mut Session) -> Option<(Purpose, Option<PathBuf>)> {
+    pub(super) fn show(
+        &mut self,
+        ui: &mut Ui,
+        session: &mut Session,
+        actions: &mut Vec<Action>,
+    ) -> Option<(Purpose, Option<PathBuf>)> {
         match self {
             Self::Path(purpose, text) => {
                 ui.heading(purpose.title());
@@ -141,6 +167,29 @@ impl Form {
                     session.notice = Some(write_export(export, folder));
                     ui.close();
                 }
+                None
+            }
+            Self::Retake(recording, path, earlier) => {
+                ui.heading("Replace the earlier take?");
+                let replacing = Recording { replaces_take: true, ..*recording };
+                conclude(ui, "Replace", Some(earlier)).then(|| (Purpose::Record(replacing), Some(path.clone())))
+            }
+            Self::Quit(risk) => {
+                ui.heading("Quit, and lose unsaved work?");
+                paragraph(ui, egui::RichText::new(&*risk).color(Palette::of(ui).warning));
+                let choices: [(&str, &[Action]); 3] = [
+                    ("Save and quit", &[Action::Save, Action::Quit]),
+                    ("Quit and lose it", &[Action::QuitAnyway]),
+                    ("Cancel", &[]),
+                ];
+                ui.horizontal(|ui| {
+                    for (label, chosen) in choices {
+                        if ui.button(label).clicked() {
+                            actions.extend_from_slice(chosen);
+                            ui.close();
+                        }
+                    }
+                });
                 None
             }
             Self::Bind { path, memories, chosen, raw } => {

@@ -40,6 +40,9 @@ impl Editor {
         strip.show(ui, |ui| {
             ui.take_available_width();
             tabs(ui, workspace, findings);
+            if workspace.has_rival_text() {
+                offer_rival_text(ui, actions);
+            }
             if let Some(document) = workspace.documents.get_mut(workspace.active) {
                 conflict(ui, document);
                 let (moved, done) = self.bar.show(ui, document);
@@ -141,6 +144,15 @@ fn tabs(ui: &mut Ui, workspace: &mut Workspace, findings: &[Diagnostic]) {
                 }
             }
         });
+    });
+}
+
+fn offer_rival_text(ui: &mut Ui, actions: &mut Vec<Action>) {
+    ui.horizontal_wrapped(|ui| {
+        ui.label(RichText::new("Another window left other unsaved text of this file.").color(Palette::of(ui).warning));
+        if ui.button("Switch to it").on_hover_text("This text is kept too, and you can switch back.").clicked() {
+            actions.push(Action::SwitchToRivalText);
+        }
     });
 }
 

@@ -148,7 +148,7 @@ impl Attempt {
                 self.pictures = [targets.first(), judgement.difference.as_ref()]
                     .map(|picture| picture.map(|picture| theme::texture(context, picture)));
                 if judgement.passed
-                    && let Err(error) = workspace.save().and_then(|()| Ok(lesson.mark_passed()?))
+                    && let Err(error) = workspace.save().and_then(|()| lesson.mark_passed())
                 {
                     session.notice = Some(format!("Your progress cannot be kept: {error:#}"));
                 }

@@ -20,6 +20,14 @@ use eframe::egui::{self, CollapsingHeader, ComboBox, RichText, Ui};
 type Changes = Vec<(String, String)>;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
+    sections(ui, session);
+    // An override may be the very reason why there is no program.
+    if !session.project().settings.annotate.is_empty() && ui.button("Undo these overrides").clicked() {
+        session.clear_annotations();
+    }
+}
+
+fn sections(ui: &mut Ui, session: &mut Session) {
     let Some(program) = session.program().cloned() else { return };
     let Some(scope) = session.scope(&program) else { return };
     let (plan, mut changes) = (&program.plan, Changes::new());
@@ -32,9 +40,6 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     section("Memory", false)
         .show_unindented(ui, |ui| (0..plan.memories.len()).for_each(|index| memory(ui, &scope, index, &mut changes)));
     changes.into_iter().for_each(|(target, text)| session.annotate(&target, &text));
-    if !session.project().settings.annotate.is_empty() && ui.button("Undo these overrides").clicked() {
-        session.clear_annotations();
-    }
 }
 
 fn output(ui: &mut Ui, scope: &Scope, display: &Display, changes: &mut Changes) {

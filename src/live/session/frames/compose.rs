@@ -112,7 +112,8 @@ impl Session {
         let clock = moment.clock;
         if !runs && !looks {
             self.player.commit(moment);
-            // The picture stands, and it is this program's as much as the last one's.
+            // The picture stands, and it is this program's and this scale's as much as the last one's.
+            *frames.ready.as_mut().map_or(&mut frames.shown_scale, |ready| &mut ready.scale) = scale;
             self.good = Some(program.clone());
             return Ok(());
         }
@@ -153,7 +154,7 @@ impl Session {
             program: program.clone(),
             frame: clock.frame,
             activities: ops.iter().map(Activity::from).collect(),
-            delivery: Delivery { slot, show, revision: program.revision, draft: program.code.draft },
+            delivery: Delivery { slot, show, revision: program.revision, draft: program.code.draft, scale },
             asked,
             typical,
             bare: code.fenced.is_none(),
