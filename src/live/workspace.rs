@@ -159,10 +159,11 @@ impl Workspace {
         paths.extend(project.is_preset().then(|| project.target.clone()));
         paths.extend(session.diagnostics().into_iter().filter_map(|finding| Some(finding.place?.file)));
         let active = self.documents.get(self.active).map(|document| document.path.clone());
-        // Where a whole folder was deleted, the editor has the only text of its headers.
-        let is_last_copy = |path: &Path| !is_built_in(path) && path.parent().is_some_and(|folder| !folder.exists());
-        self.documents
-            .retain(|document| document.is_dirty() || paths.contains(&document.path) || is_last_copy(&document.path));
+        // Where the kernel's folder was deleted, the editor has the only text of its headers.
+        let folder = paths.first().filter(|kernel| !is_built_in(kernel)).and_then(|kernel| kernel.parent());
+        if folder.is_none_or(Path::exists) {
+            self.documents.retain(|document| document.is_dirty() || paths.contains(&document.path));
+        }
         for path in &paths {
             if self.position(path).is_some() {
                 continue;

@@ -42,6 +42,10 @@ const SWITCHES: &[&str] = &[
     "-O3",
     "-O4",
     "-O5",
+    "-mcumode",
+    "-mno-cumode",
+    "-mno-wavefrontsize64",
+    "-mwavefrontsize64",
     // Intel.
     "-cl-intel-128-GRF-per-thread",
     "-cl-intel-256-GRF-per-thread",

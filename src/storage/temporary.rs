@@ -31,7 +31,7 @@ impl TemporaryFolder {
     pub fn create(parent: &Path) -> io::Result<Self> {
         static WATCH_SIGNALS: Once = Once::new();
         WATCH_SIGNALS.call_once(|| {
-            if let Err(error) = signals::before_ending(abandon_all) {
+            if let Err(error) = signals::before_ending(abandon_all_for_good) {
                 log::warn!("Ctrl+C may leave unfinished files behind: {error}");
             }
         });
@@ -82,9 +82,21 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
 
 /// Removes every unfinished file, and lets no more begin. For a process that ends while its threads still write.
 pub fn abandon_all() {
+    REGISTRY.lock().abandon_all();
+}
+
+/// Ctrl+C reaches the workers too. Threads that now wait here for ever cannot report that as a crash.
+fn abandon_all_for_good() {
     let mut registry = REGISTRY.lock();
-    registry.ended = true;
-    std::mem::take(&mut registry.open).into_keys().for_each(|folder| remove(&folder));
+    registry.abandon_all();
+    std::mem::forget(registry);
+}
+
+impl Registry {
+    fn abandon_all(&mut self) {
+        self.ended = true;
+        std::mem::take(&mut self.open).into_keys().for_each(|folder| remove(&folder));
+    }
 }
 
 /// The lock file only gets a length once it is held, so that a folder that is being made is no orphan.

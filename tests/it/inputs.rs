@@ -81,10 +81,15 @@ fn a_jpeg_that_is_cut_short_is_refused() {
     for damaged in [half, &[half, b"\xff\xd9"].concat(), &whole[..whole.len() - 40]] {
         sandbox.write("in.jpg", damaged).run("check k.cl").expect(1, &["in.jpg: the JPEG is cut short or damaged"]);
     }
-    // Phones append a movie to the picture.
+    // Phones append a movie to the picture, and some cameras leave out its end marker.
     let expected = image::open(sandbox.path("whole.jpg")).unwrap().into_rgb8();
-    let picture = sandbox.write("in.jpg", [&whole[..], b"more"].concat()).render("k.cl");
-    assert_pixels(&picture, (128, 128), |x, y| expected.get_pixel(x, y).0.map(u32::from));
+    for sound in [&[&whole[..], b"more"].concat(), &whole[..whole.len() - 2]] {
+        let picture = sandbox.write("in.jpg", sound).render("k.cl");
+        assert_pixels(&picture, (128, 128), |x, y| expected.get_pixel(x, y).0.map(u32::from));
+    }
+    // ffmpeg's chroma is sampled in an unusual way.
+    sandbox.execute("ffmpeg", "-y -f lavfi -i testsrc -frames 1 in.jpg").expect(0, &[]);
+    sandbox.run("check k.cl").expect(0, &[]);
 }
 
 #[test]

@@ -86,7 +86,11 @@ impl Form {
 
     /// `None` where there is nothing to ask.
     pub(super) fn bind(path: PathBuf, session: &mut Session) -> Option<Self> {
-        let program = session.program()?.clone();
+        let Some(program) = session.program().cloned() else {
+            session.notice =
+                Some(format!("{} is data, and no kernel has built yet to load it into.", files::name(&path)));
+            return None;
+        };
         let mut read: Vec<_> = program.plan.memories.iter().filter(|memory| memory.usage.read).collect();
         if read.iter().any(|memory| !memory.usage.changes()) {
             read.retain(|memory| !memory.usage.changes());
