@@ -181,8 +181,9 @@ impl<T: Kept> Keeper<T> {
         Some(work)
     }
 
-    pub fn has_left_over(&self, path: &Path) -> bool {
-        left_over::<T>(&prefix(path)).next().is_some()
+    /// The work on `path` that no window holds, the newest first.
+    pub fn left_over(&self, path: &Path) -> Vec<T> {
+        left_over(&prefix(path)).map(|(_, work)| work).collect()
     }
 
     /// Takes the oldest work on `path` that is left over, and leaves this window's own over in its place.

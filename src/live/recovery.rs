@@ -57,6 +57,14 @@ impl Kept for Adjustments {
 }
 
 impl Adjustments {
+    /// Takes over from `older` whatever these do not say otherwise.
+    pub fn lay_over(&mut self, mut older: Self) {
+        older.values.append(&mut self.values);
+        older.overrides.retain(|old| !self.overrides.contains(old));
+        older.overrides.append(&mut self.overrides);
+        (self.values, self.overrides) = (older.values, older.overrides);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.values.is_empty() && self.overrides.is_empty()
     }

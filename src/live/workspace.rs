@@ -40,7 +40,16 @@ impl Workspace {
     /// Brings back the values and overrides that the session's project was left with, and keeps them from now on.
     pub fn keep_adjustments(&mut self, session: &mut Session) {
         let target = session.project().target.clone();
-        let kept = self.adjustments.take(&target).unwrap_or(Adjustments { target, ..Adjustments::default() });
+        let none = || Adjustments { target: target.clone(), ..Adjustments::default() };
+        let mut kept = self.adjustments.take(&target).unwrap_or_else(none);
+        let of_other_windows = self.adjustments.left_over(&target);
+        if !of_other_windows.is_empty() {
+            of_other_windows.into_iter().for_each(|older| kept.lay_over(older));
+            self.adjustments.keep(&target, Some(kept.clone()));
+            if self.adjustments.unwritten().is_empty() {
+                self.adjustments.discard_left_over(&target);
+            }
+        }
         session.restore(kept.clone());
         self.adjusted = Some(kept);
     }
@@ -86,7 +95,7 @@ impl Workspace {
             document.restore(&unsaved.text, &unsaved.base);
             self.told.insert(document.path.clone(), (0, true));
         }
-        if !self.texts.has_left_over(&document.path) {
+        if self.texts.left_over(&document.path).is_empty() {
             self.rivalled.remove(&document.path);
         }
     }
@@ -181,7 +190,9 @@ impl Workspace {
                     )),
                     false => self.texts.keep(path, None),
                 }
-                self.rivalled.extend(self.texts.has_left_over(path).then(|| path.clone()));
+                if !self.texts.left_over(path).is_empty() {
+                    self.rivalled.insert(path.clone());
+                }
             }
             self.documents.push(document);
         }

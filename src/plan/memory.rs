@@ -187,7 +187,7 @@ impl Binder<'_> {
         self.choose_pixels(memory, shared, loaded.as_ref().and_then(|loaded| loaded.stride()))?;
 
         if let Some(loaded) = loaded {
-            loaded.fill(memory)?;
+            loaded.fill(memory)?.into_iter().for_each(|warning| self.report(warning));
         } else if let Some(given) = shared.given {
             if let Err(why) = fill_from_setting(memory, given) {
                 self.ignore_value(&memory.name, given.error(&memory.name, why));

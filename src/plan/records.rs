@@ -33,9 +33,24 @@ fn by_name(ty: &Type) -> BTreeMap<String, Vec<Slot>> {
     all
 }
 
+/// The numbers under `name`, or else under the one name that differs from it only in letter case and underscores.
+fn find<'a>(offered: &'a BTreeMap<String, Vec<Slot>>, name: &str) -> Option<&'a Vec<Slot>> {
+    let plain = |name: &str| name.replace('_', "").to_lowercase();
+    offered.get(name).or_else(|| {
+        let mut alike = offered.iter().filter(|(own, _)| plain(own) == plain(name)).map(|(_, numbers)| numbers);
+        alike.next().filter(|_| alike.next().is_none())
+    })
+}
+
+pub struct Conversion {
+    pub moves: Vec<Move>,
+    /// The kernel's fields that the file has no name for, and that are taken by their position.
+    pub guessed: Vec<String>,
+}
+
 /// Fields are matched by name. Those that the file calls otherwise are taken in order, if both have as
 /// many numbers and no name speaks against that.
-pub fn moves(record: &Type, element: &Type) -> Result<Vec<Move>, String> {
+pub fn conversion(record: &Type, element: &Type) -> Result<Conversion, String> {
     let offered = by_name(record);
     let mut wanted = BTreeMap::<_, Vec<_>>::new();
     element.fields.iter().for_each(|field| wanted.entry(name(field)).or_default().push(field));
@@ -50,14 +65,17 @@ pub fn moves(record: &Type, element: &Type) -> Result<Vec<Move>, String> {
         }
     }
     if missing.is_empty() {
-        return Ok(named);
+        return Ok(Conversion { moves: named, guessed: Vec::new() });
     }
     let count = |ty: &Type| ty.fields.iter().map(|field| field.lanes).sum::<usize>();
     let in_order: BTreeMap<usize, Move> =
         record.numbers().zip(element.numbers()).map(|(from, to)| (to.1, Move { from, to })).collect();
     let agrees = |by_name: &Move| in_order.get(&by_name.to.1).is_some_and(|step| step.from == by_name.from);
     if count(record) == count(element) && named.iter().all(agrees) {
-        return Ok(in_order.into_values().collect());
+        // NumPy calls unnamed fields f0, f1 and so on. A vector's lanes have only their order.
+        let has_names = !offered.contains_key(".f0");
+        let guessed = missing.into_iter().filter(|name| has_names && !name.is_empty()).map(String::from).collect();
+        return Ok(Conversion { moves: in_order.into_values().collect(), guessed });
     }
     let names: Vec<_> = offered.keys().map(|name| name.trim_start_matches('.')).collect();
     Err(match missing[0] {
@@ -69,7 +87,7 @@ pub fn moves(record: &Type, element: &Type) -> Result<Vec<Move>, String> {
 /// The file's numbers for the `fields` called `name`: its field of that name, or one field for each lane.
 fn sources(name: &str, fields: &[&Field], offered: &BTreeMap<String, Vec<Slot>>) -> Result<Option<Vec<Slot>>, String> {
     let (count, lanes) = (fields.len(), fields[0].lanes);
-    if let Some(numbers) = offered.get(name) {
+    if let Some(numbers) = find(offered, name) {
         // Hosts often keep a vector of three in the room of four.
         let stride = if lanes == 3 && numbers.len() == 4 * count { 4 } else { lanes };
         if numbers.len() != stride * count {
@@ -80,7 +98,7 @@ fn sources(name: &str, fields: &[&Field], offered: &BTreeMap<String, Vec<Slot>>)
     }
     let lane = |lane: usize| {
         let spellings = [lane_name(lane, lanes), format!("s{lane:x}")];
-        let found = spellings.iter().find_map(|lane| offered.get(&format!("{name}.{lane}")));
+        let found = spellings.iter().find_map(|lane| find(offered, &format!("{name}.{lane}")));
         found.filter(|numbers| numbers.len() == count)
     };
     let Some(each_lane) = (0..lanes).map(lane).collect::<Option<Vec<_>>>() else { return Ok(None) };

@@ -181,4 +181,11 @@ mod tests {
             assert!(source.text.contains(line), "{line} is missing from {}", source.text);
         }
     }
+
+    #[test]
+    fn bounds_checks_stay_until_the_compiler_has_taken_the_arm_that_drops_them() {
+        assert!(Source::fixture("// @unchecked").unchecked);
+        let conditional = Source::fixture("#ifdef FAST\n// @unchecked\n#endif");
+        assert!(!conditional.unchecked && conditional.conditional_options.len() == 1);
+    }
 }

@@ -29,6 +29,8 @@ fn records_are_converted_by_field() {
         save('reordered', [('ids', 'i2', 2), ('label', 'U3'), ('mass', 'f8'), ('extra', 'u1'), ('at', 'f4', 4)], True)\n\
         save('lanes', [('at', [(('x', 's0'), 'f4'), ('s1', 'f4'), ('s2', 'f4'), ('padding0', 'f4')]), ('mass', 'f4'), ('ids', 'i2', 2)])\n\
         save('unnamed', '3f4,f4,2i2', names=('f0', 'f1', 'f2'))\n\
+        save('capitals', [('IDS', 'i2', 2), ('Mass', 'f4'), ('AT', 'f4', 3)], names=('AT', 'Mass', 'IDS'))\n\
+        save('renamed', [('at', 'f4', 3), ('m', 'f4'), ('ids', 'i2', 2)], names=('at', 'm', 'ids'))\n\
         np.save('lacking', np.zeros(2, [('mass', 'f4'), ('at', 'f4', 3), ('tags', 'i2', 2)]))\n\
         np.save('short', np.zeros(2, [('at', 'f4', 2), ('mass', 'f4'), ('ids', 'i2', 2)]))\n\
         np.save('large', np.full(2, 70000, [('at', 'f4', 3), ('mass', 'f4'), ('ids', 'i4', 2)]))\n\
@@ -36,7 +38,7 @@ fn records_are_converted_by_field() {
     numpy(sandbox.write("k.cl", BALLS), script);
     let expected = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
     sandbox.run("render k.cl --annotate balls=@load~big.npy --dump balls=ours.npy").expect(0, &[]);
-    for file in ["integers", "big", "reordered", "lanes", "unnamed", "ours"] {
+    for file in ["integers", "big", "reordered", "lanes", "unnamed", "capitals", "renamed", "ours"] {
         assert_eq!(sandbox.dump(&format!("k.cl --annotate balls=@load~{file}.npy"), ["out"])[0].1, expected, "{file}");
     }
     for (file, words) in
@@ -44,6 +46,7 @@ fn records_are_converted_by_field() {
     {
         sandbox.run(&format!("check k.cl --annotate balls=@load~{file}.npy")).expect(1, &[words]);
     }
+    sandbox.run("check k.cl --annotate balls=@load~renamed.npy").expect(0, &["no field called mass, so its fields"]);
     sandbox.write("k.cl", "kernel void k(global int4 *out) {} // @load fortran.npy");
     sandbox.run("render k.cl --dump out=c.npy").expect(0, &[]);
     numpy(

@@ -14,6 +14,12 @@ fn red(value: u8) -> String {
 const LEVEL: &str = "kernel void k(global uchar4 *out,\n int level) // @range 0 2 @default 0\n\
                      { out[get_global_id(0)] = (uchar4)(100 * level, 20, 51, 0); }";
 
+/// Overrides the layout of [`LEVEL`], in its list under "Output".
+fn choose_bgrx(window: &Window) {
+    window.click((1120, 222));
+    window.click((1100, 322));
+}
+
 fn recovered_texts(sandbox: &Sandbox) -> String {
     sandbox.list("home/data/recovery").iter().map(|name| sandbox.read(&format!("home/data/recovery/{name}"))).collect()
 }
@@ -141,6 +147,11 @@ fn a_saved_preset_opens_and_gives_the_same_picture() {
     eventually("the moved value to be let go", || sandbox.list("home/data/adjustments").is_empty());
     sandbox.edit("a/p.toml", "0.1", "0.5");
     window.wait_for([250, 30, 51]);
+
+    window.press("ctrl+shift+s");
+    window.type_path("c/copy.cl");
+    eventually("the copy", || sandbox.path("c/copy.cl").exists());
+    assert_pixels(&sandbox.render("c/copy.toml --size 1x1"), (1, 1), |_, _| [250, 30, 51]);
 }
 
 #[test]
@@ -149,9 +160,7 @@ fn moved_values_and_overrides_come_back() {
     let window = Window::open(sandbox.write("k.cl", LEVEL), "k.cl");
     window.wait_for([0, 20, 51]);
     window.slide(0.95);
-    // The layout's list, and `bgrx` in it.
-    window.click((1120, 222));
-    window.click((1100, 322));
+    choose_bgrx(&window);
     window.wait_for([51, 20, 200]);
     window.quit();
     for (arguments, color) in [
@@ -165,6 +174,24 @@ fn moved_values_and_overrides_come_back() {
     }
     sandbox.edit("k.cl", "@default 0", "@default 1");
     Window::open(&sandbox, "k.cl").wait_for([51, 20, 100]);
+}
+
+#[test]
+fn the_values_of_two_windows_are_joined() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", LEVEL);
+    let [slid, overridden] = [(); 2].map(|()| {
+        let window = Window::open(&sandbox, "k.cl");
+        window.wait_for([0, 20, 51]);
+        window
+    });
+    slid.slide(0.95);
+    slid.wait_for([200, 20, 51]);
+    choose_bgrx(&overridden);
+    overridden.wait_for([51, 20, 0]);
+    [slid, overridden].into_iter().for_each(Window::quit);
+    Window::open(&sandbox, "k.cl").wait_for([51, 20, 200]);
+    assert_eq!(sandbox.list("home/data/adjustments").len(), 1);
 }
 
 #[test]
@@ -184,9 +211,10 @@ fn a_screenshot_has_the_full_size_while_the_scale_is_lowered() {
     let sandbox = Sandbox::new();
     // The picture tells its own width. Each frame is long, and it moves, so it is never refined by itself.
     let slow = "kernel void k(global uchar4 *out, int width, int frame)\n{ uint x = get_global_id(0) + frame;\n\
-                for (int i = 0; i < 20000; i++) x = (x ^ x >> 7) * 1664525u + 1u;\n\
+                for (int i = 0; i < 1500 * CORES; i++) x = (x ^ x >> 7) * 1664525u + 1u;\n\
                 out[get_global_id(0)] = (uchar4)(width < 400 ? 200 : 100, 20, 51, x); }";
-    let window = Window::open(sandbox.write("k.cl", slow), "k.cl");
+    let cores = std::thread::available_parallelism().unwrap();
+    let window = Window::open(sandbox.write("k.cl", slow), &format!("k.cl -D CORES={cores}"));
     window.wait_for([200, 20, 51]);
     window.press("F12");
     window.type_path("shot.png");

@@ -83,6 +83,7 @@ impl Workspace {
             session.has_newest_program() || !self.documents.iter().any(is_due),
             "no preset was written, because it needs the unsaved text, and that has not built. Mend or revert it first"
         );
+        session.notice = None;
         self.own(session)?;
         let is_open = same_file::is_same_file(&path, &session.project().target).unwrap_or(false);
         let (mut preset, changes) = (session.as_preset()?, self.changes(session));
@@ -110,12 +111,12 @@ impl Workspace {
             self.adjustments.discard_left_over(&path);
         }
         let also = if saved.is_empty() { String::new() } else { format!(", and saved {} for it", saved.join(", ")) };
-        session.notice = Some(format!("Wrote {}{also}.", path.display()));
+        session.tell(&format!("Wrote {}{also}.", path.display()));
         Ok(())
     }
 
     /// Writes the kernel file's text to `path`, and goes on from there. In another folder, it gets copies of
-    /// the headers and inputs that lie below its own.
+    /// the headers and inputs that lie below its own. If a preset gives it settings, it gets a preset too.
     pub fn save_as(&mut self, session: &mut Session, path: &Path) -> anyhow::Result<()> {
         let path = files::absolute(path);
         ensure!(files::extension(&path) != "toml", "a kernel's name must not end in .toml, or it opens as a preset");
@@ -123,34 +124,45 @@ impl Workspace {
         if path == old_path {
             return save(&mut self.documents[0]);
         }
-        let settings = session.as_preset()?.settings;
         let moving = Move { from: &old_path, to: &path };
+        let mut preset = session.as_preset()?;
         let mut changes = self.changes(session);
         changes.check(&path)?;
-        self.check_reach(session, &settings, &moving)?;
-        let mut copied = Vec::new();
-        for (copy, bytes) in self.companions(session, &moving) {
-            match std::fs::read(&copy) {
-                Ok(present) if present == bytes => continue,
-                Ok(_) => bail!("this kernel needs its own {}, and that folder has another", files::name(&copy)),
-                Err(_) => copied.push((copy, bytes)),
+        self.check_reach(session, &preset.settings, &moving)?;
+        let mut companions = self.companions(session, &moving);
+        let mut project = Project { settings: preset.settings.clone(), ..Project::at(path.clone()) };
+        let mut moved = session.adjustments().values;
+        let bare = Project { settings: Settings::default(), ..session.project().clone() };
+        if bare.preset()?.settings != Settings::default() {
+            (project, preset.kernel) = (Project::at(path.with_extension("toml")), path.clone());
+            for folder in &mut preset.settings.include_folders {
+                *folder = moving.copy_of(folder).unwrap_or(folder.clone());
+            }
+            companions.push((project.target.clone(), preset.to_toml(&project.target).into()));
+            moved.clear();
+        }
+        let mut added = Vec::new();
+        for (copy, bytes) in &companions {
+            match std::fs::read(copy) {
+                Ok(present) if present == *bytes => {}
+                Ok(_) => bail!("this kernel needs its own {}, and that folder has another", files::name(copy)),
+                Err(_) => added.push((copy, bytes)),
             }
         }
-        for (copy, bytes) in &copied {
+        for (copy, bytes) in &added {
             storage::make_folder_for(copy)?;
             changes.add(copy, bytes)?;
         }
         storage::make_folder_for(&path)?;
         changes.write(&path, &self.documents[0].bytes())?;
 
-        let moved = session.adjustments().values;
         self.documents[0].revert();
-        self.adjustments.discard_left_over(&path);
-        self.open(session, Project { settings, ..Project::at(path.clone()) });
+        self.adjustments.discard_left_over(&project.target);
+        self.open(session, project);
         moved.into_iter().for_each(|(name, value)| session.set_value(&name, value.numbers()));
-        if !copied.is_empty() {
-            let names: Vec<_> = copied.iter().map(|(copy, _)| files::name(copy)).collect();
-            session.tell(&format!("Wrote {}, with a copy of {}.", path.display(), names.join(", ")));
+        if !added.is_empty() {
+            let names: Vec<_> = added.iter().map(|(copy, _)| files::name(copy)).collect();
+            session.tell(&format!("Wrote {}, and {} for it.", path.display(), names.join(", ")));
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::{
         contents::{Contents, Input, Inputs, Raw},
         number::Scalar,
         preset::check_size,
-        records::{self, Move},
+        records::{self, Conversion, Move},
         scope::Extent,
         types::Type,
     },
@@ -77,7 +77,8 @@ impl Loaded<'_> {
         if self.input.picture { None } else { Some(self.channels().unwrap_or(1)) }
     }
 
-    pub fn fill(self, memory: &mut Memory) -> Result<(), Diagnostic> {
+    /// Returns a warning, if there is cause for one.
+    pub fn fill(self, memory: &mut Memory) -> Result<Option<Diagnostic>, Diagnostic> {
         let (input, element) = (&self.input, &memory.element);
         let refuse =
             |why: String| self.annotation.error(why).hint(format!("`{}` is a {}.", memory.name, memory.describe()));
@@ -91,12 +92,17 @@ impl Loaded<'_> {
             let white = if keeps_numbers { full } else { pixels.white() };
             memory.size = Size::Fixed(Extent { sides: [input.shape[1], input.shape[0], 1], pixels: true });
             memory.contents = Contents::Picture { input: input.clone(), channels: input.shape[2], pixels, white };
-            return Ok(());
+            return Ok(None);
         }
 
         let numbers: usize = input.shape.iter().product();
+        let mut warning = None;
         let (count, contents) = match &input.record {
-            Some(record) => (numbers, records(input, record, element).map_err(refuse)?),
+            Some(record) => {
+                let (contents, guessed) = records(input, record, element).map_err(refuse)?;
+                warning = (!guessed.is_empty()).then(|| self.taken_in_order(&guessed));
+                (numbers, contents)
+            }
             None if numbers.is_multiple_of(each) => (numbers / each, plain_numbers(input, element).map_err(refuse)?),
             None => {
                 let name = &element.name;
@@ -118,7 +124,16 @@ impl Loaded<'_> {
         };
         memory.contents = contents;
         memory.size = Size::Fixed(extent);
-        Ok(())
+        Ok(warning)
+    }
+
+    fn taken_in_order(&self, fields: &[String]) -> Diagnostic {
+        Diagnostic::warning(format!(
+            "the file has no field called {}, so its fields are taken in order",
+            fields.join(", ")
+        ))
+        .at(self.annotation.place.clone())
+        .hint("Give the fields the same names in the file and in the struct.")
     }
 }
 
@@ -137,19 +152,20 @@ fn plain_numbers(input: &Arc<Input>, element: &Type) -> Result<Contents, String>
     Ok(Contents::Numbers { input: input.clone(), element: element.clone() })
 }
 
-fn records(input: &Arc<Input>, record: &Type, element: &Type) -> Result<Contents, String> {
+/// Also gives the fields that are taken by their position.
+fn records(input: &Arc<Input>, record: &Type, element: &Type) -> Result<(Contents, Vec<String>), String> {
     // Where either side is mere bytes, there is nothing to convert by.
     if record.fields.is_empty() || element.fields.is_empty() {
         return match record.size == element.size {
-            true => Ok(Contents::Numbers { input: input.clone(), element: element.clone() }),
+            true => Ok((Contents::Numbers { input: input.clone(), element: element.clone() }, Vec::new())),
             false => {
                 Err(format!("the file's records have {} bytes, and {} has {}", record.size, element.name, element.size))
             }
         };
     }
-    let moves = records::moves(record, element)?;
+    let Conversion { moves, guessed } = records::conversion(record, element)?;
     for Move { from: (from, offset), to: (to, _) } in moves.iter().filter(|step| step.from.0 != step.to.0) {
         input.records().try_for_each(|bytes| check_fit(*from, &bytes[*offset..], *to))?;
     }
-    Ok(Contents::Records { input: input.clone(), element_size: element.size, moves })
+    Ok((Contents::Records { input: input.clone(), element_size: element.size, moves }, guessed))
 }

@@ -1,10 +1,13 @@
 //! Writes a preset, changing only what differs in the text that is there.
 
 use super::{Override, Preset};
-use crate::source::{
-    SourceFile,
-    annotation::{Annotation, Word, overlay},
-    files, options,
+use crate::{
+    plan::number::Number,
+    source::{
+        SourceFile,
+        annotation::{Annotation, Word, overlay},
+        files, options,
+    },
 };
 use std::{collections::BTreeMap, path::Path};
 use toml::Value;
@@ -29,15 +32,14 @@ impl Preset {
         let [top, tables @ ..] = self.entries(folder);
         let Ok(mut document) = old_text.parse::<DocumentMut>() else { return self.to_toml(path) };
 
-        let edit = Edit::new(old_top, top);
-        edit.apply(document.as_table_mut(), &TABLES);
+        Edit::new(old_top, top).apply(document.as_table_mut(), "", &TABLES);
         for ((name, old), new) in TABLES.into_iter().zip(old_tables).zip(tables) {
             if !document.get(name).is_some_and(Item::is_table_like) {
                 document.remove(name);
                 document.extend((!new.is_empty()).then(|| (name, toml_edit::table())));
             }
             if let Some(table) = document.get_mut(name).and_then(Item::as_table_like_mut) {
-                Edit::new(old, new).apply(table, &[]);
+                Edit::new(old, new).apply(table, "", &[]);
             }
         }
         with_all_comments(document.to_string(), old_text)
@@ -65,9 +67,18 @@ impl Preset {
         };
         [
             top.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect(),
-            settings.values.iter().map(|(name, given)| (name.clone(), given.value.clone())).collect(),
+            settings.values.iter().map(|(name, given)| (name.clone(), with_numbers(&given.value))).collect(),
             settings.annotate.iter().filter_map(annotations).collect::<BTreeMap<_, _>>().into_iter().collect(),
         ]
+    }
+}
+
+/// `value` with numbers in place of the words that `--set` has for them.
+fn with_numbers(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => Value::Array(items.iter().map(with_numbers).collect()),
+        Value::String(word) if Number::parse(word).is_some() => word.parse().unwrap_or_else(|_| value.clone()),
+        _ => value.clone(),
     }
 }
 
@@ -101,19 +112,13 @@ impl Edit {
         Self { old: old.into_iter().collect(), new }
     }
 
-    fn apply(mut self, table: &mut dyn TableLike, spared: &[&str]) {
-        self.update(table, "", spared);
-        for (name, value) in self.new {
-            table.insert(&name, Item::Value(editable(&value)));
-        }
-    }
-
-    fn update(&mut self, table: &mut dyn TableLike, prefix: &str, spared: &[&str]) {
+    /// Edits `table`, whose keys stand for `prefix` and themselves.
+    fn apply(&mut self, table: &mut dyn TableLike, prefix: &str, spared: &[&str]) {
         let mut unwanted = Vec::new();
         for (key, item) in table.iter_mut().filter(|(key, _)| !spared.contains(&key.get())) {
             let name = format!("{prefix}{}", key.get());
             if let Some(inner) = item.as_table_like_mut() {
-                self.update(inner, &format!("{name}."), &[]);
+                self.apply(inner, &format!("{name}."), &[]);
                 unwanted.extend(inner.is_empty().then(|| key.get().to_owned()));
                 continue;
             }
@@ -125,6 +130,9 @@ impl Edit {
             }
         }
         unwanted.iter().for_each(|key| _ = table.remove(key));
+        for (name, value) in self.new.extract_if(.., |(name, _)| name.starts_with(prefix)) {
+            table.insert(&name[prefix.len()..], Item::Value(editable(&value)));
+        }
     }
 }
 

@@ -160,7 +160,10 @@ fn slider(
     });
     let line = ui.horizontal(|ui| {
         lane.into_iter().for_each(|lane| _ = ui.label(RichText::new(lane).monospace().weak()));
-        ui.spacing_mut().slider_width = (ui.available_width() - 80.0).max(40.0);
+        // The slider makes room for a long whole number.
+        let digits = if parameter.scalar.is_float() { 0 } else { format!("{value:.0}").len() };
+        let number_width = (8.0 * digits as f32 + 24.0).max(80.0);
+        ui.spacing_mut().slider_width = (ui.available_width() - number_width).max(40.0);
         // A typed value may lie outside the range.
         let slider =
             Slider::new(value, least..=most).clamping(SliderClamping::Never).logarithmic(parameter.log || zoom);
