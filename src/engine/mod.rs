@@ -18,7 +18,7 @@ pub use surface::Surface;
 use crate::{
     diagnostics::fault::Fault,
     plan::{
-        job::{Job, Op, Reading, Report},
+        job::{Binary, Job, Op, Reading, Report},
         reflection::Device,
         statistics::Statistics,
     },
@@ -64,6 +64,11 @@ impl Engine {
     /// Spares the next engine the building of its conversion kernels.
     pub fn keep_own_programs_in(&mut self, cache: Box<dyn ProgramCache>) {
         self.shower.kernels.cache = Some(cache);
+    }
+
+    /// Loads a binary and lets it go. If that fails, so will the load that matters, with its reason.
+    pub fn unpack(&self, binary: &Binary) {
+        _ = self.context.load(&binary.bytes, &binary.options);
     }
 
     /// Runs a job to its end. `note` hears of each op, by index, before it starts.

@@ -129,6 +129,12 @@ impl Builder {
         }
     }
 
+    /// The build that the next number edit will run, once the final is done.
+    pub fn number_draft(&self) -> Option<&Arc<Build>> {
+        let wanted = self.wanted.as_ref().filter(|wanted| wanted.last.built().is_some())?;
+        wanted.drafts.last()?.built()
+    }
+
     /// Starts what is due, and returns an outcome that is better than the last one returned.
     pub fn poll(&mut self) -> Option<Outcome> {
         let wanted = self.wanted.as_ref()?;

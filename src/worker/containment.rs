@@ -32,13 +32,19 @@ impl Containment {
 #[cfg(target_os = "linux")]
 pub fn contain(folders: &[PathBuf]) -> anyhow::Result<Containment> {
     use landlock::{
-        ABI, Access, AccessFs, AccessNet, LandlockStatus, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
-        make_bitflags, path_beneath_rules,
+        ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, LandlockStatus, Ruleset, RulesetAttr,
+        RulesetCreatedAttr, Scope, make_bitflags, path_beneath_rules,
     };
     let abi = ABI::V10;
-    let in_folders = AccessFs::from_write(abi) & !make_bitflags!(AccessFs::{MakeChar | MakeBlock});
+    // Plain files and folders only: a symlink there would lead the parent, or the next worker's rules, elsewhere.
+    let in_folders =
+        make_bitflags!(AccessFs::{WriteFile | Truncate | MakeReg | MakeDir | RemoveFile | RemoveDir | Refer});
     let on_devices = make_bitflags!(AccessFs::{WriteFile | Truncate | IoctlDev});
     let status = Ruleset::default()
+        // The first Landlock forbids every move between folders, which drivers' caches need. It is not used.
+        .set_compatibility(CompatLevel::SoftRequirement)
+        .handle_access(AccessFs::Refer)?
+        .set_compatibility(CompatLevel::BestEffort)
         .handle_access(AccessFs::from_write(abi))?
         .handle_access(AccessNet::from_all(abi))?
         .scope(Scope::from_all(abi))?

@@ -25,7 +25,7 @@ use crate::{
     diagnostics::fault::Fault,
     engine::{self, Compiled, Engine, GlProperties, Product, ProgramCache, Surface, Survey},
     plan::{
-        job::{Job, Report, Shape},
+        job::{Binary, Job, Report, Shape},
         reflection::Device,
     },
     storage::checksummed,
@@ -43,10 +43,23 @@ use std::{
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Command {
     Survey,
-    Open { device: Option<String>, gl: GlProperties, guards: bool },
-    Compile { text: String, options: String, product: Product },
-    Attach { shape: Shape, surfaces: Vec<Surface> },
+    Open {
+        device: Option<String>,
+        gl: GlProperties,
+        guards: bool,
+    },
+    Compile {
+        text: String,
+        options: String,
+        product: Product,
+    },
+    Attach {
+        shape: Shape,
+        surfaces: Vec<Surface>,
+    },
     Run(Job),
+    /// Has the driver unpack a binary now, so that loading it later is quick.
+    Unpack(Arc<Binary>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,6 +69,7 @@ pub enum Reply {
     Compiled(Compiled),
     Attached(Vec<Call>),
     Ran(Report),
+    Unpacked,
 }
 
 /// A reply, a command's failure, or the worker's death.
@@ -193,6 +207,10 @@ fn obey(engine: &mut Option<Engine>, cache: Option<&Path>, command: Command, not
         Command::Attach { shape, surfaces } => {
             let (attached, calls) = trace::record(true, || engine.as_mut().ok_or_else(closed)?.attach(shape, surfaces));
             attached.map(|()| Reply::Attached(calls))
+        }
+        Command::Unpack(binary) => {
+            engine.iter().for_each(|engine| engine.unpack(&binary));
+            Ok(Reply::Unpacked)
         }
         Command::Run(job) => engine.as_mut().ok_or_else(closed)?.run(&job, note).map(Reply::Ran),
     }

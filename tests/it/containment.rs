@@ -106,7 +106,7 @@ fn a_running_kernel_can_neither_write_files_nor_connect() {
             return result;
         }
         // @global 1
-        kernel void k(global long *out, // @size 5
+        kernel void k(global long *out, // @size 6
                       ushort port)
         {
             const uchar address[16] = {2, 0, port >> 8, port & 255, 127, 0, 0, 1};
@@ -115,6 +115,7 @@ fn a_running_kernel_can_neither_write_files_nor_connect() {
             out[2] = call(82, (long)"moved.txt", (long)"gone", 0);  // rename
             out[3] = call(87, (long)"deleted.txt", 0, 0);           // unlink
             out[4] = call(42, call(41, 2, 1, 0), (long)address, 16); // connect
+            out[5] = call(88, (long)"..", (long)"home/cache/drivers/link", 0); // symlink, in a folder of its own
         }"#;
     let run = |sandbox: &Sandbox| {
         ["notes.txt", "moved.txt", "deleted.txt"].into_iter().for_each(|name| _ = sandbox.write(name, "mine"));
@@ -123,7 +124,7 @@ fn a_running_kernel_can_neither_write_files_nor_connect() {
         (results, ["notes.txt", "moved.txt", "deleted.txt"].map(|name| sandbox.read(name)))
     };
     let (results, files) = run(&Sandbox::new());
-    assert_eq!((results, files), (vec![-f64::from(libc::EACCES); 5], ["mine"; 3].map(String::from)));
+    assert_eq!((results, files), (vec![-f64::from(libc::EACCES); 6], ["mine"; 3].map(String::from)));
     assert_eq!(listener.accept().map_err(|error| error.kind()).err(), Some(ErrorKind::WouldBlock));
 
     let (results, files) = run(&Sandbox::new().with("KERNELPAD_UNCONTAINED", "1"));

@@ -60,6 +60,8 @@ pub(super) struct Frames {
     took: Duration,
     min_interval: Duration,
     dispatched: u64,
+    /// The key of the draft that the runner has been given to unpack.
+    unpacked: Option<u64>,
     /// A runner has died while idle, and none has finished a job since.
     fragile: bool,
     /// When the session's thread will wake by itself.
@@ -90,6 +92,7 @@ impl Default for Frames {
             took: Duration::ZERO,
             min_interval: MIN_INTERVAL,
             dispatched: 0,
+            unpacked: None,
             fragile: false,
             alarm: None,
         }
@@ -182,6 +185,16 @@ impl Session {
         worker.iter().for_each(|worker| worker.send(self.launch.open(Vec::new())));
         self.notice = worker.as_ref().err().map(ToString::to_string);
         self.install(worker.ok());
+    }
+
+    /// PoCL writes a binary out to the runner's own folder when it loads it. That is done before a number edit needs it.
+    pub(super) fn unpack_number_draft(&mut self) {
+        let is_pocl = self.device.as_ref().is_some_and(Device::is_pocl);
+        if let Some((runner, draft)) = self.frames.runner.as_ref().zip(self.builder.number_draft()).filter(|_| is_pocl)
+            && self.frames.unpacked.replace(draft.binary.key) != Some(draft.binary.key)
+        {
+            runner.send(Command::Unpack(draft.binary.clone()));
+        }
     }
 
     /// Whether the engine runs in this process.

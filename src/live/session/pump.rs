@@ -135,6 +135,7 @@ impl Pump {
             let mut session = self.session.lock();
             let built = Session::tend_builds(&mut session, &mut self.inputs);
             session.proceed();
+            session.unpack_number_draft();
             let (deadline, news) = (session.deadline(), std::mem::take(&mut session.news));
             session.frames.alarm = deadline;
             let paths = (read || built).then(|| session.watched());
