@@ -66,9 +66,20 @@ struct Flattener<'a> {
 /// The directives of one file that flattening acts on.
 #[derive(Default)]
 struct Scan {
-    cuts: Vec<(Range<usize>, Option<Include>)>,
+    cuts: Vec<(Range<usize>, Cut)>,
     guard: Option<String>,
     once: bool,
+}
+
+/// What takes the place of a stretch of the file.
+enum Cut {
+    Nothing,
+    Include(Include),
+    /// Whether the header in `__has_include(…)` is found. The driver would look elsewhere.
+    HasInclude {
+        name: String,
+        quoted: bool,
+    },
 }
 
 struct Include {
@@ -111,11 +122,16 @@ impl Flattener<'_> {
         }
         self.open.push(file);
         let mut copied = 0;
-        for (span, include) in &scan.cuts {
+        for (span, cut) in &scan.cuts {
             self.copy(file, copied..span.start);
             copied = span.end;
-            if let Some(include) = include {
-                self.include(file, span.start, include, certain && !include.conditional)?;
+            match cut {
+                Cut::Nothing => {}
+                Cut::Include(include) => self.include(file, span.start, include, certain && !include.conditional)?,
+                Cut::HasInclude { name, quoted } => {
+                    let answer = if self.find(file, name, *quoted).is_ok() { " 1 " } else { " 0 " };
+                    self.insert(file, span.start, answer);
+                }
             }
         }
         self.copy(file, copied..self.source.files[file].text.len());
@@ -223,14 +239,26 @@ impl Flattener<'_> {
 
     /// Adds whole lines that stand for the place `offset` in `file`.
     fn generate(&mut self, file: usize, offset: usize, lines: &str) {
+        self.insert(file, offset, &if lines.is_empty() { "\n".into() } else { format!("\n{lines}\n") });
+    }
+
+    /// The same within a line.
+    fn insert(&mut self, file: usize, offset: usize, text: &str) {
         let source = &mut self.source;
         source.segments.push(Segment { start: source.text.len(), file, offset, generated: true });
-        source.text.push('\n');
-        if !lines.is_empty() {
-            source.text.push_str(lines);
-            source.text.push('\n');
-        }
+        source.text.push_str(text);
     }
+}
+
+/// Each `__has_include("x.h")` among the tokens of a directive.
+fn header_tests(text: &str, line: &[Token]) -> Vec<(Range<usize>, Cut)> {
+    let calls = line.split_inclusive(|token| token.text(text) == ")").filter_map(|piece| {
+        let start = piece.iter().rposition(|token| token.text(text) == "__has_include")?;
+        let [word, _, first, .., close] = &piece[start..] else { return None };
+        let (name, quoted) = header_name(&text[first.start..close.start])?;
+        Some((word.start..close.end, Cut::HasInclude { name, quoted }))
+    });
+    calls.collect()
 }
 
 fn scan(file: &SourceFile) -> Result<Scan, Diagnostic> {
@@ -254,17 +282,20 @@ fn scan(file: &SourceFile) -> Result<Scan, Diagnostic> {
         let span = line[0].start..line[line.len() - 1].end;
         let [_, word, rest @ ..] = line else { continue };
         let argument = rest.first().map_or("", |first| &text[first.start..span.end]);
+        if matches!(word.text(text), "if" | "elif") {
+            scan.cuts.extend(header_tests(text, rest));
+        }
         match word.text(text) {
             "if" | "ifdef" | "ifndef" => depth += 1,
             "endif" => depth -= 1,
             "pragma" if argument == "once" => {
                 scan.once = true;
-                scan.cuts.push((span, None));
+                scan.cuts.push((span, Cut::Nothing));
             }
             // Drivers that obey it would report lines that the line map does not know.
-            "line" => scan.cuts.push((span, None)),
+            "line" => scan.cuts.push((span, Cut::Nothing)),
             "include" | "include_next" | "import" => {
-                scan.cuts.push((span, Some(Include { argument: argument.into(), conditional: depth > 0 })));
+                scan.cuts.push((span, Cut::Include(Include { argument: argument.into(), conditional: depth > 0 })));
             }
             _ => {}
         }

@@ -57,6 +57,15 @@ fn a_header_that_a_macro_names_does_not_go_stale() {
 }
 
 #[test]
+fn a_header_is_tested_for_where_it_would_be_included_from() {
+    let sandbox = Sandbox::new();
+    let kernel = "#if __has_include(<kernelpad/hash.h>) && __has_include(\"own.h\")\n#include \"own.h\"\n#else\n#define VALUE 1\n#endif\n\
+                  kernel void k(global int *out) // @size 1\n{ *out = VALUE; }";
+    assert_eq!(sandbox.write("sub/k.cl", kernel).dump("sub/k.cl", ["out"])[0].1, [1.0]);
+    assert_eq!(sandbox.write("sub/own.h", "#define VALUE 2").dump("sub/k.cl", ["out"])[0].1, [2.0]);
+}
+
+#[test]
 fn the_window_follows_edits_of_arms_and_of_macros_in_annotations() {
     let sandbox = Sandbox::new();
     let kernel = "// @canvas 2 2\n#define GREEN (2 * 10.0f)\n#define BLUE 3+4\n#if 1 > 2\n// @options -DRED=1\n#else\n// @options -DRED=2\n#endif\n\

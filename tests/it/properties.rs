@@ -11,7 +11,7 @@ use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 /// Text that is dense in what the parsers look for.
 fn code() -> impl Strategy<Value = String> {
     const PIECES: &str = "kernel void k(|global float *p|,|)|(|{|}|[|]|;|\n|\n| | |#define |#if |#else|#endif|#include \"|#pragma once|typedef |struct |p|k|v|=|*|&|+|-|->|.|0|3|1.5f|0.5|\
-                          float3 v|//|/*|*/|@range |@size |@load |@default |@no|\"|'|\\|é|“|##|#|inline |constant |read_write image2d_t |printf(|fract(|vec3|threadIdx|min(|<<|vload3(|__attribute__|__LINE__|__FILE__|#undef |#include p|@options -Dp=";
+                          float3 v|//|/*|*/|@range |@size |@load |@default |@no|\"|'|\\|é|“|##|#|inline |constant |read_write image2d_t |printf(|fract(|vec3|threadIdx|min(|<<|vload3(|__attribute__|__LINE__|__FILE__|#undef |#include p|__has_include(<p>)|@options -Dp=";
     prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..60).prop_map(|pieces| pieces.concat())
 }
 

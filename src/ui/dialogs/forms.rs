@@ -75,11 +75,14 @@ impl Form {
     /// `None` where no numbered files are at the destination yet.
     pub(super) fn retake(recording: Recording, destination: &Destination) -> Option<Self> {
         let take = destination.earlier_take();
-        let (first, last) = (files::name(&take.first()?.1), files::name(&take.last()?.1));
-        let mut earlier = format!("That folder has {} files of this name, from {first} to {last}.", take.len());
-        let beyond = take.iter().filter(|(index, _)| *index >= recording.timeline.frames).count();
-        if beyond > 0 {
-            earlier += &format!(" The last {beyond} lie beyond this recording, and would stay.");
+        let ((_, first), (last_index, last)) = take.first().zip(take.last())?;
+        let mut earlier = match take.len() {
+            1 => format!("{} is there already.", files::name(first)),
+            count => format!("{count} files are there already, from {} to {}.", files::name(first), files::name(last)),
+        };
+        if *last_index >= recording.timeline.frames {
+            earlier +=
+                &format!(" This recording ends before number {}, so later ones would stay.", recording.timeline.frames);
         }
         Some(Self::Retake(recording, destination.path.clone(), earlier))
     }
