@@ -42,8 +42,8 @@ impl Case {
     /// `worker` is kept for the next case, unless something went wrong.
     fn rule(&self, worker: &mut Option<(Client, Device)>) -> Result<Loaded, Diagnostic> {
         let host = Host::on(Some(self.device.index.to_string()));
-        let kept = worker.take().filter(|(client, device)| *device == self.device && client.is_fit());
-        let (client, device) = kept.map_or_else(|| host.connect(), Ok).map_err(|fault| fault.in_build())?;
+        let kept = worker.take().filter(|(_, device)| *device == self.device);
+        let (client, device) = host.reconnect(kept).map_err(|fault| fault.in_build())?;
         let compiler = Compiler { client: &client, device: &device, timeout: host.timeout };
         let loaded = compiler.decide_options(&self.project, self.project.load()?)?;
         *worker = Some((client, device));

@@ -75,6 +75,11 @@ impl Host {
         let device = client.open(&self.launch, Vec::new()).inspect_err(|_| client.close())?;
         Ok((client, device))
     }
+
+    /// `kept` while it is good for work, and else a new worker.
+    pub fn reconnect(&self, kept: Option<(Client, Device)>) -> Result<(Client, Device), Fault> {
+        kept.filter(|(client, _)| client.is_fit()).map_or_else(|| self.connect(), Ok)
+    }
 }
 
 /// Which frames to run.

@@ -60,8 +60,7 @@ impl Checker {
     }
 
     pub fn check(&mut self, project: &Project) -> Result<Verdict, Fault> {
-        let worker =
-            self.worker.take().filter(|(client, _)| client.is_fit()).map_or_else(|| self.host.connect(), Ok)?;
+        let worker = self.host.reconnect(self.worker.take())?;
         let (client, device) = &*self.worker.insert(worker);
         let mut verdict =
             Verdict { device: device.name.clone(), files: vec![project.target.clone()], ..Verdict::default() };
@@ -74,19 +73,18 @@ impl Checker {
         };
         verdict.files.extend(loaded.source.paths());
         let compiler = Compiler { client, device, timeout: self.host.timeout };
-        let loaded = match compiler.decide_options(project, loaded) {
-            Ok(loaded) => Arc::new(loaded),
+        let built = compiler.decide_options(project, loaded).and_then(|loaded| {
+            // An option may have led to other headers.
+            verdict.files.extend(loaded.source.paths());
+            let build =
+                compiler.final_build(&loaded.source).map_err(|fault| fault.in_build().at(loaded.source.place(0)))?;
+            Ok((Arc::new(loaded), build))
+        });
+        let (loaded, build) = match built {
+            Ok(built) => built,
             Err(finding) => {
                 self.worker = None;
                 return Ok(Verdict { findings: vec![finding], ..verdict });
-            }
-        };
-        verdict.files.extend(loaded.source.paths());
-        let build = match compiler.final_build(&loaded.source) {
-            Ok(build) => build,
-            Err(fault) => {
-                self.worker = None;
-                return Ok(Verdict { findings: vec![fault.in_build().at(loaded.source.place(0))], ..verdict });
             }
         };
         let mut inputs = InputCache::default();

@@ -22,14 +22,10 @@ fn name(field: &Field) -> String {
     parts.collect::<Vec<_>>().join(".")
 }
 
-fn slots(field: &Field) -> impl Iterator<Item = Slot> {
-    (0..field.lanes).map(|lane| (field.scalar, field.offset + lane * field.scalar.size()))
-}
-
 /// The numbers of `ty` under each name, in order.
 fn by_name(ty: &Type) -> BTreeMap<String, Vec<Slot>> {
     let mut all = BTreeMap::<_, Vec<_>>::new();
-    ty.fields.iter().for_each(|field| all.entry(name(field)).or_default().extend(slots(field)));
+    ty.fields.iter().for_each(|field| all.entry(name(field)).or_default().extend(field.numbers()));
     all
 }
 
@@ -58,7 +54,7 @@ pub fn conversion(record: &Type, element: &Type) -> Result<Conversion, String> {
     for (name, fields) in &wanted {
         match sources(name, fields, &offered)? {
             Some(from) => {
-                let to = fields.iter().flat_map(|field| slots(field));
+                let to = fields.iter().flat_map(|field| field.numbers());
                 named.extend(from.into_iter().zip(to).map(|(from, to)| Move { from, to }));
             }
             None => missing.push(name.trim_start_matches('.')),

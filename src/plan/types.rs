@@ -29,6 +29,13 @@ pub struct Field {
     pub declared: Option<(usize, usize)>,
 }
 
+impl Field {
+    /// The type and offset of each number in it.
+    pub fn numbers(&self) -> impl Iterator<Item = (Scalar, usize)> + Clone {
+        (0..self.lanes).map(|lane| (self.scalar, self.offset + lane * self.scalar.size()))
+    }
+}
+
 impl Type {
     pub fn numeric(scalar: Scalar, lanes: usize) -> Self {
         let name = if lanes == 1 { scalar.name().into() } else { format!("{}{lanes}", scalar.name()) };
@@ -58,7 +65,7 @@ impl Type {
 
     /// The type and offset of each number in it.
     pub fn numbers(&self) -> impl Iterator<Item = (Scalar, usize)> + Clone {
-        self.fields.iter().flat_map(|f| (0..f.lanes).map(|lane| (f.scalar, f.offset + lane * f.scalar.size())))
+        self.fields.iter().flat_map(Field::numbers)
     }
 
     /// A heading for each of [`Self::numbers`].

@@ -27,14 +27,12 @@ pub fn resolve(source: &mut Source) {
 
 fn edits(source: &Source) -> Edits {
     let all = lex::lex(&source.text);
-    let lines: Vec<Vec<&Token>> =
-        (all.chunk_by(|before, after| !ends_line(source, before, after))).map(|line| line.iter().collect()).collect();
-    let code = |line: &[&Token]| -> Vec<&str> {
+    let code = |line: &[Token]| -> Vec<&str> {
         line.iter().filter(|token| token.kind != Kind::Comment).map(|token| source.word(token)).collect()
     };
     let (mut macros, mut in_a_macro) = (HashSet::new(), false);
     let (mut edits, mut previous_end) = (Edits::new(), 0);
-    for line in &lines {
+    for line in all.chunk_by(|before, after| !ends_line(source, before, after)) {
         let words = code(line);
         let defined = if let ["#", "define", name, ..] = words[..] { Some(name) } else { None };
         let only_tests = matches!(words[..], ["#", "ifdef" | "ifndef" | "undef", ..]);

@@ -59,8 +59,7 @@ pub struct Sum {
 impl Questions {
     pub(super) fn of(source: &Source, overrides: &[Annotation]) -> Self {
         let mut questions = Self::default();
-        let mut last_undef = HashMap::new();
-        last_undef.extend(source.outline.undefs.iter().map(|(name, offset)| (&**name, *offset)));
+        let last_undef: HashMap<_, _> = source.outline.undefs.iter().map(|(name, offset)| (&**name, *offset)).collect();
         for definition in source.outline.macros.iter().filter(|definition| definition.parameters.is_none()) {
             questions.macros.insert(definition.name.clone());
             let undone = last_undef.get(&*definition.name).is_some_and(|&offset| offset > definition.offset);

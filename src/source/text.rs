@@ -225,11 +225,19 @@ mod tests {
 
     #[test]
     fn a_lone_carriage_return_swallows_no_line() {
+        assert_eq!(encode_like(b"\na\r", "a\n\n"), b"a\n\n");
         assert_eq!(decode(&encode_like(b"\n\na\r", "a\n\n")), "a\n\n");
     }
 
     #[test]
     fn a_save_keeps_utf_16() {
+        let original = b"\xff\xfea\0\r\0\n\0";
+        assert_eq!(decode(original), "a\n");
+        assert_eq!(encode_like(original, "\u{e9}\n"), b"\xff\xfe\xe9\0\r\0\n\0");
+    }
+
+    #[test]
+    fn a_save_keeps_a_lone_surrogate() {
         let original = b"\xff\xfea\0\r\0\n\0\0\xd8\n\0";
         assert_eq!(readable(&decode(original)), "a\n\u{fffd}\n");
         let edited = decode(original).replace('a', "\u{e9}");

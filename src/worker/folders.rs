@@ -15,12 +15,16 @@ pub struct WorkerFolders {
     /// PoCL trusts whatever it finds in its cache, and crashes on a damaged file. So that cache lies in here,
     /// and begins empty for each worker. kernelpad's own cache has the binaries, with a checksum each.
     own: TemporaryFolder,
-    /// For the drivers that check their caches.
-    drivers: PathBuf,
 }
 
+/// For the drivers that check their caches.
 fn drivers() -> PathBuf {
     folders::cache().join("drivers")
+}
+
+/// Where the engine keeps the binaries of its own kernels.
+pub fn engine_cache() -> PathBuf {
+    drivers().join("kernelpad")
 }
 
 /// The folder of the workers' own folders.
@@ -57,7 +61,7 @@ impl WorkerFolders {
         let own = in_cache.or_else(|_| TemporaryFolder::create(&std::env::temp_dir()))?;
         // A driver does without a cache that cannot be made.
         _ = fs::create_dir_all(drivers()).and_then(|()| fs::create_dir_all(nvidia_cache()));
-        Ok(Self { own, drivers: drivers() })
+        Ok(Self { own })
     }
 
     pub fn own(&self) -> &Path {
@@ -65,19 +69,14 @@ impl WorkerFolders {
     }
 
     pub fn writable(&self) -> [PathBuf; 3] {
-        [self.own().into(), self.drivers.clone(), nvidia_cache()]
-    }
-
-    /// Where the engine keeps the binaries of its own kernels.
-    pub fn engine_cache(&self) -> PathBuf {
-        self.drivers.join("kernelpad")
+        [self.own().into(), drivers(), nvidia_cache()]
     }
 
     pub fn environment(&self) -> [(&'static str, OsString); 4] {
         [
             ("TMPDIR", self.own().into()),
             (POCL_CACHE, self.own().join("pocl").into()),
-            ("XDG_CACHE_HOME", self.drivers.clone().into()),
+            ("XDG_CACHE_HOME", drivers().into()),
             (NVIDIA_CACHE, nvidia_cache().into()),
         ]
     }

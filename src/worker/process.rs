@@ -1,6 +1,10 @@
 //! The parent's side of a child process.
 
-use super::{Command, Event, Launch, Listener, Output, containment, folders::WorkerFolders, lifeline};
+use super::{
+    Command, Event, Launch, Listener, Output, containment,
+    folders::{WorkerFolders, engine_cache},
+    lifeline,
+};
 use crate::diagnostics::fault::Fault;
 use ipc_channel::ipc::{IpcOneShotServer, IpcReceiver, IpcSender, IpcSharedMemory};
 use parking_lot::Mutex;
@@ -49,7 +53,7 @@ impl Process {
         let (server, address) = IpcOneShotServer::<Greeting>::new()?;
         let mut command = command();
         let folders = WorkerFolders::create()?;
-        command.args(["worker", &address]).arg(folders.engine_cache()).envs(folders.environment());
+        command.args(["worker", &address]).arg(engine_cache()).envs(folders.environment());
         if !launch.uncontained && !containment::is_switched_off() {
             command.args(folders.writable());
         }

@@ -6,7 +6,8 @@ pub fn assert_values_are_the_compiler_s(sandbox: &Sandbox) {
     let macros = "#define W 62+2\n#define AREA W*W\n#define OCTAL 010\n#define BYTE (uchar)300\n#define HALF 7/2\n\
         #define SHIFT 1<<4\n#define WRAPPED (0u-1)/65536\n#define LOW -(1L<<40)/(1L<<30)\n#define SQUARE(x) ((x)*(x))\n\
         #define CHOICE (SQUARE(3) > 8 ? 'a' : 5 % 3)\ntypedef struct { char c; float3 v; } S;\nenum { FIVE = 5 };\n\
-        #define BYTES (sizeof(S) + FIVE)\n#define TAU (2 * M_PI_F)\n#define TINY (-1e-30f / 3)\n#define SEED (~0UL - 2)\n";
+        #define BYTES (sizeof(S) + FIVE)\n#define TAU (2 * M_PI_F)\n#define TINY (-1e-30f / 3)\n#define SEED (~0UL - 2)\n\
+        #define WHOLE (10 / 4) << 3u\n#define REAL (float)10 / 4\n";
     let cases = [
         ("W*W", 188.0),
         ("AREA", 188.0),
@@ -22,6 +23,8 @@ pub fn assert_values_are_the_compiler_s(sandbox: &Sandbox) {
         ("BYTES", 37.0),
         ("TAU", f64::from(std::f32::consts::TAU)),
         ("TINY", f64::from(-1e-30_f32 / 3.0)),
+        ("WHOLE", 16.0),
+        ("REAL", 2.5),
         ("GIVEN*2", 7.0),
     ];
     let (fill, count) = (cases.map(|(text, _)| text).join(" "), cases.len());

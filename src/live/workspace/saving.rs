@@ -189,11 +189,12 @@ impl Workspace {
             buffers.set_buffer(moving.copy_of(&file.path).unwrap_or(file.path.clone()), Some(file.text.clone()));
         }
         buffers.set_buffer(moving.to.into(), Some(loaded.source.files[0].text.clone()));
-        let Ok(moved) = Source::load(moving.to, &buffers, &settings.environment()?) else { return Ok(()) };
+        let environment = settings.environment()?;
+        let load = |path: &Path| Source::load(path, &buffers, &environment);
+        let (Ok(staying), Ok(moved)) = (load(moving.from), load(moving.to)) else { return Ok(()) };
         let needs = |source: &Source| -> Vec<PathBuf> {
             source.files[1..].iter().map(|header| header.path.clone()).chain(loaded_files(source)).collect()
         };
-        let Ok(staying) = Source::load(moving.from, &buffers, &settings.environment()?) else { return Ok(()) };
         let found = needs(&moved);
         let is_found =
             |old: &PathBuf| found.contains(old) || moving.copy_of(old).is_some_and(|new| found.contains(&new));

@@ -8,7 +8,7 @@ use crate::{
 
 /// The macros and conditionals of `source`, with no code but the kernels that carry the answer.
 pub fn text(source: &Source) -> String {
-    let (mut text, mut arms) = (String::new(), 0..);
+    let (mut text, mut arm) = (String::new(), 0);
     for line in lex::directives(&source.tokens).filter(|line| line.len() > 1) {
         let opens_arm = match source.word(&line[1]) {
             "if" | "ifdef" | "ifndef" | "elif" | "else" => true,
@@ -17,8 +17,9 @@ pub fn text(source: &Source) -> String {
         };
         text += &source.text[line[0].start..line[line.len() - 1].end];
         text += "\n";
-        if let Some(arm) = opens_arm.then(|| arms.next()).flatten() {
+        if opens_arm {
             text += &format!("#define KP_ARM_{arm}\n");
+            arm += 1;
         }
     }
     text + &arm_kernels(source)
