@@ -98,6 +98,9 @@ fn the_window_outlives_crashes_hangs_and_its_workers() {
 #[test]
 fn the_window_outlives_a_divergent_barrier_and_memory_that_runs_out() {
     let sandbox = Sandbox::new();
+    // Built ahead, it gets no draft. After a draft's fault, the final build would run in a new worker, which has room.
+    let huge = "// @global 1\nkernel void k(global char *huge) // @size 500000000\n{ huge[get_global_id(0)] = 1; }";
+    sandbox.write("k.cl", huge).run("check k.cl").expect(0, &[]);
     let window = Window::open(sandbox.write("k.cl", flat(1, 1)), "k.cl");
     window.wait_for([1, 1, 51]);
     let split = "// @local 4\nkernel void split(global uint *out)\n\
@@ -113,10 +116,7 @@ fn the_window_outlives_a_divergent_barrier_and_memory_that_runs_out() {
             sandbox.execute("prlimit", &format!("--pid {worker} --as={}", (kilobytes + 300_000) * 1024));
         }
     }
-    sandbox.write(
-        "k.cl",
-        "// @global 1\nkernel void k(global char *huge) // @size 500000000\n{ huge[get_global_id(0)] = 1; }",
-    );
+    sandbox.write("k.cl", huge);
     window.wait_for_log("cannot make `huge`");
     window.wait_for_error(true);
     sandbox.write("k.cl", flat(3, 3));
