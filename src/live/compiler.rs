@@ -26,7 +26,7 @@ use std::{
 /// How long one build or one frame may take, unless `--timeout` says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// Rises when [`Build`] changes, so that none is read from the cache in another shape.
-const BUILD_FORMAT: u32 = 2;
+const BUILD_FORMAT: u32 = 3;
 const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
 #[derive(Debug, Default, Serialize, Deserialize)]

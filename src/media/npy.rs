@@ -36,7 +36,7 @@ pub fn read(file: &[u8], key: u64) -> anyhow::Result<Input> {
             record[field.offset..][..field.lanes * width].chunks_exact_mut(width).for_each(<[u8]>::reverse);
         }
     }
-    let element = Type { name: "record".into(), size, fields: element.fields };
+    let element = Type { name: "record".into(), size, fields: element.fields, has_unknown_members: false };
     let scalar = (!element.is_struct()).then(|| element.fields[0].scalar);
     let record = element.is_struct().then_some(element);
     Ok(Input { key, shape, scalar, record, picture: false, bytes: data })

@@ -68,6 +68,8 @@ pub enum Contents {
         input: Arc<Input>,
         element_size: usize,
         moves: Vec<Move>,
+        /// Each element begins as a copy of its record's bytes, for the members that no move reaches.
+        over_copy: bool,
     },
 }
 
@@ -80,7 +82,7 @@ impl Contents {
             Self::Random { range, seed, .. } => Some(key((range.map(|ends| ends.map(|end| end.to_string())), seed))),
             Self::Picture { input, pixels, .. } => Some(key((input.key, pixels))),
             Self::Numbers { input, .. } => Some(input.key),
-            Self::Records { input, moves, .. } => Some(key((input.key, moves))),
+            Self::Records { input, moves, over_copy, .. } => Some(key((input.key, moves, over_copy))),
         }
     }
 
@@ -151,8 +153,11 @@ impl Contents {
                 }
                 _ => bytes.iter_mut().zip(&input.bytes).for_each(|(to, from)| *to = *from),
             },
-            Self::Records { input, element_size, moves } => {
+            Self::Records { input, element_size, moves, over_copy } => {
                 for (record, element) in input.records().zip(bytes.chunks_exact_mut(*element_size)) {
+                    if *over_copy {
+                        element.copy_from_slice(record);
+                    }
                     for &Move { from: (from, source), to: (to, target) } in moves {
                         match from == to {
                             true => element[target..][..to.size()].copy_from_slice(&record[source..][..to.size()]),

@@ -35,6 +35,7 @@ struct Node {
     id: usize,
     element: Option<Box<Node>>,
     fields: Vec<((usize, usize), Node)>,
+    has_unnamed_members: bool,
 }
 
 impl<'a> Probe<'a> {
@@ -78,7 +79,7 @@ impl<'a> Probe<'a> {
             "typedef {spelling} kp_{id};\n__kernel __attribute__((reqd_work_group_size(\
              1 + sizeof(kp_{id}), 1 + {offset}, 1 + KP_KIND(kp_{id})))) void kp_type_{id}(int unused) {{}}"
         );
-        let mut node = Node { id, element: None, fields: Vec::new() };
+        let mut node = Node { id, element: None, fields: Vec::new(), has_unnamed_members: false };
         if depth > 16 || self.nodes > MAX_NODES {
             return node;
         }
@@ -93,6 +94,7 @@ impl<'a> Probe<'a> {
             return node;
         }
         for (index, structure) in outline.structs.iter().enumerate().filter(|(_, s)| names.contains(&&*s.name)) {
+            node.has_unnamed_members |= structure.has_unnamed_members;
             for (position, field) in structure.fields.iter().enumerate().filter(|(_, field)| !field.pointer) {
                 node.fields.push(((index, position), self.ask_field(id, field, depth)));
             }
@@ -115,37 +117,34 @@ impl<'a> Probe<'a> {
         let answers = answers(kernels);
         let types = self.roots.iter().filter_map(|(name, node)| {
             let [size, ..] = answer(&answers, node)?;
-            let mut fields = Vec::new();
-            self.flatten(node, &answers, (String::new(), 0, None), &mut fields);
-            if fields.len() > MAX_FIELDS {
-                fields.clear();
+            let mut ty = Type { name: name.clone(), size, fields: Vec::new(), has_unknown_members: false };
+            self.flatten(node, &answers, (String::new(), 0, None), &mut ty);
+            if ty.fields.len() > MAX_FIELDS {
+                ty.fields.clear();
             }
-            Some((name.clone(), Type { name: name.clone(), size, fields }))
+            Some((name.clone(), ty))
         });
         Layouts { types: types.collect(), live: live_arms(self.source, &answers), constants: Vec::new() }
     }
 
-    fn flatten(
-        &self,
-        node: &Node,
-        answers: &Answers,
-        at: (String, usize, Option<(usize, usize)>),
-        out: &mut Vec<Field>,
-    ) {
-        let Some([size, offset, kind]) = answer(answers, node).filter(|_| out.len() <= MAX_FIELDS) else { return };
+    fn flatten(&self, node: &Node, answers: &Answers, at: (String, usize, Option<(usize, usize)>), out: &mut Type) {
+        let Some([size, offset, kind]) = answer(answers, node).filter(|_| out.fields.len() <= MAX_FIELDS) else {
+            return;
+        };
         let (path, offset, declared) = (at.0, at.1 + offset, at.2);
         if let Some((scalar, lanes)) = numeric(kind) {
-            out.push(Field { path, offset, scalar, lanes, declared });
+            out.fields.push(Field { path, offset, scalar, lanes, declared });
         } else if let Some((element, [step @ (1..), _, kind])) =
             node.element.as_ref().and_then(|e| Some((e, answer(answers, e)?)))
         {
             match numeric(kind) {
-                Some((scalar, 1)) => out.push(Field { path, offset, scalar, lanes: size / step, declared }),
+                Some((scalar, 1)) => out.fields.push(Field { path, offset, scalar, lanes: size / step, declared }),
                 _ => (0..(size / step).min(MAX_FIELDS + 1)).for_each(|index| {
                     self.flatten(element, answers, (format!("{path}[{index}]"), offset + index * step, declared), out);
                 }),
             }
         } else {
+            out.has_unknown_members |= node.fields.is_empty() || node.has_unnamed_members;
             for &((structure, field), ref child) in &node.fields {
                 let name = &self.source.outline.structs[structure].fields[field].name;
                 self.flatten(child, answers, (format!("{path}.{name}"), offset, Some((structure, field))), out);

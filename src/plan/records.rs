@@ -16,6 +16,12 @@ pub struct Move {
     pub to: Slot,
 }
 
+impl Move {
+    pub fn stays_in_place(&self) -> bool {
+        self.from.1 == self.to.1 && self.from.0.size() == self.to.0.size()
+    }
+}
+
 /// A path without its indices, so that `a[1].b` is the second of the fields called `a.b`.
 fn name(field: &Field) -> String {
     let parts = field.path.split('.').map(|part| part.split('[').next().unwrap_or(part));

@@ -15,6 +15,8 @@ pub struct Type {
     pub size: usize,
     /// Empty where the contents are unknown, as in a union.
     pub fields: Vec<Field>,
+    /// Whether it has members that `fields` leaves out, such as a union. They are no padding.
+    pub has_unknown_members: bool,
 }
 
 /// A run of numbers of one type: a scalar, a vector, or an array of scalars.
@@ -40,7 +42,7 @@ impl Type {
     pub fn numeric(scalar: Scalar, lanes: usize) -> Self {
         let name = if lanes == 1 { scalar.name().into() } else { format!("{}{lanes}", scalar.name()) };
         let field = Field { path: String::new(), offset: 0, scalar, lanes, declared: None };
-        Self { name, size: scalar.size() * lanes.next_power_of_two(), fields: vec![field] }
+        Self { name, size: scalar.size() * lanes.next_power_of_two(), fields: vec![field], has_unknown_members: false }
     }
 
     /// The built-in scalar or vector type with this name.

@@ -56,6 +56,8 @@ pub struct Struct {
     /// The offsets of its braces.
     pub span: Range<usize>,
     pub fields: Vec<Declarator>,
+    /// Such as an anonymous union, or what a macro declares.
+    pub has_unnamed_members: bool,
 }
 
 #[derive(Debug)]
@@ -294,8 +296,16 @@ impl Reader<'_> {
     fn structure(&mut self, name: String, open: usize, depth: usize) {
         let close = self.partner[open].max(open);
         let members = lex::split(&self.words, &self.partner, open + 1..close, &[";"]);
-        let fields = members.into_iter().flat_map(|member| self.declaration(member, depth + 1)).collect();
-        self.outline.structs.push(Struct { name, span: self.code[open].start..self.code[close].start, fields });
+        let members = members.into_iter().filter(|member| !member.is_empty());
+        let declared: Vec<_> = members.map(|member| self.declaration(member, depth + 1)).collect();
+        let has_unnamed_members = declared.iter().any(Vec::is_empty);
+        let fields = declared.into_iter().flatten().collect();
+        self.outline.structs.push(Struct {
+            name,
+            span: self.code[open].start..self.code[close].start,
+            fields,
+            has_unnamed_members,
+        });
     }
 }
 

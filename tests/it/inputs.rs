@@ -16,6 +16,28 @@ const BALLS: &str = "typedef struct { float3 at; float mass; short ids[2]; } Bal
     { Ball b = balls[1]; vstore3(b.at, 0, out); out[3] = b.mass; out[4] = b.ids[0]; out[5] = b.ids[1]; }";
 
 #[test]
+fn members_of_unknown_layout_keep_their_bytes_or_the_file_is_refused() {
+    let sandbox = Sandbox::new();
+    let script = "np.save('alike', np.array([(1, 2)], [('a', '>i4'), ('u', '>i4')]))\n\
+        np.save('swapped', np.array([(2, 1)], [('u', 'i4'), ('a', 'f4')]))\n\
+        np.save('wider', np.array([(1, 2)], [('a', 'f8'), ('u', 'i4')]))";
+    numpy(&sandbox, script);
+    for (member, read) in
+        [("union { int i; float f; } u", "u.i"), ("union { int u; float f; }", "u"), ("Row u", "u[0]")]
+    {
+        let kernel = format!(
+            "typedef int Row[1];\ntypedef struct {{ float a; {member}; }} S;\n// @global 1\n\
+             kernel void k(global const S *s,\n global float *out) // @size 2\n{{ out[0] = s->a; out[1] = s->{read}; }}"
+        );
+        sandbox.write("k.cl", kernel);
+        assert_eq!(sandbox.dump("k.cl --annotate s=@load~alike.npy", ["out"])[0].1, [1.0, 2.0], "{member}");
+        for file in ["swapped", "wider"] {
+            sandbox.run(&format!("check k.cl --annotate s=@load~{file}.npy")).expect(1, &["its own layout"]);
+        }
+    }
+}
+
+#[test]
 fn records_are_converted_by_field() {
     let sandbox = Sandbox::new();
     let script = "def save(name, fields, align=False, names=('at', 'mass', 'ids')):\n\

@@ -164,8 +164,15 @@ fn records(input: &Arc<Input>, record: &Type, element: &Type) -> Result<(Content
         };
     }
     let Conversion { moves, guessed } = records::conversion(record, element)?;
+    let over_copy = element.has_unknown_members;
+    if over_copy && !(record.size == element.size && moves.iter().all(Move::stays_in_place)) {
+        return Err(format!(
+            "{} has a member whose fields are unknown, such as a union, so it only takes records in its own layout, of {} bytes",
+            element.name, element.size
+        ));
+    }
     for Move { from: (from, offset), to: (to, _) } in moves.iter().filter(|step| step.from.0 != step.to.0) {
         input.records().try_for_each(|bytes| check_fit(*from, &bytes[*offset..], *to))?;
     }
-    Ok((Contents::Records { input: input.clone(), element_size: element.size, moves }, guessed))
+    Ok((Contents::Records { input: input.clone(), element_size: element.size, moves, over_copy }, guessed))
 }
