@@ -6,7 +6,7 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
-use kernelpad::live::profile::median;
+use kernelpad::session::profile::median;
 use std::time::{Duration, Instant};
 use support::{Sandbox, flat, window::Window};
 

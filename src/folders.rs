@@ -1,10 +1,9 @@
 //! Where kernelpad keeps things. `KERNELPAD_HOME` moves them all below one folder.
 
 use directories::ProjectDirs;
-use std::{
-    path::{Path, PathBuf},
-    sync::OnceLock,
-};
+use std::path::Path;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
 static HOME: OnceLock<Option<PathBuf>> = OnceLock::new();
 
@@ -17,7 +16,7 @@ fn folder(name: &str, usual: fn(&ProjectDirs) -> &Path) -> PathBuf {
     let moved =
         HOME.get_or_init(|| std::env::var_os("KERNELPAD_HOME").map(Into::into)).as_ref().map(|home| home.join(name));
     let usual = || ProjectDirs::from("", "", "kernelpad").map(|folders| usual(&folders).into());
-    crate::source::files::absolute(&moved.or_else(usual).unwrap_or_else(|| Path::new(".kernelpad").join(name)))
+    crate::storage::files::absolute(&moved.or_else(usual).unwrap_or_else(|| Path::new(".kernelpad").join(name)))
 }
 
 /// Built programs. Deleting it loses nothing.

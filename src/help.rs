@@ -1,7 +1,8 @@
 //! What OpenCL's built-ins and kernelpad's annotations mean, for completion, hover and hints.
 
 use serde::Deserialize;
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 #[derive(Debug, Deserialize)]
 pub struct Entry {

@@ -1,14 +1,15 @@
 //! Lessons that check themselves: a folder of Markdown, kernels and presets each.
 
 use crate::{
+    build::project::Project,
     folders,
-    live::{
-        Project,
-        batch::{Batch, Failure, Host, Timeline},
-    },
+    headless::batch::{Batch, Failure, Host, Timeline},
+    paths,
     plan::preset::Settings,
-    source::files::{self, Files},
-    storage,
+    storage::{
+        self,
+        files::{self, Files},
+    },
 };
 use anyhow::{Context, ensure};
 use image::{Rgba, RgbaImage};
@@ -67,7 +68,7 @@ impl Lesson {
     /// The lessons in a teacher's folder, or the built-in ones.
     pub fn all(folder: Option<&Path>) -> anyhow::Result<Vec<Self>> {
         let folder = folder.map_or_else(
-            || files::built_in("kernels/lessons"),
+            || paths::built_in("kernels/lessons"),
             |folder| files::absolute(&folder.join(TEXT)).with_file_name(""),
         );
         let inside = files::list(&folder).with_context(|| format!("cannot read {}", folder.display()))?;
@@ -75,7 +76,7 @@ impl Lesson {
             .chain(inside)
             .filter(|folder| Files::default().text(&folder.join(TEXT)).is_ok());
         let lessons = found
-            .map(|folder| Self::read(&folder).with_context(|| format!("the lesson in {}", files::display(&folder))));
+            .map(|folder| Self::read(&folder).with_context(|| format!("the lesson in {}", paths::display(&folder))));
         let lessons = lessons.collect::<anyhow::Result<Vec<_>>>()?;
         ensure!(
             !lessons.is_empty(),
@@ -90,14 +91,14 @@ impl Lesson {
         let parts = whole.trim_start().strip_prefix("+++").and_then(|rest| rest.split_once("\n+++"));
         let (head, text) =
             parts.with_context(|| format!("{TEXT} must begin with its title between two lines of +++"))?;
-        let presets = files::list(folder)?.into_iter().filter(|path| files::extension(path) == "toml");
+        let presets = files::list(folder)?.into_iter().filter(|path| paths::extension(path) == "toml");
         let mut trials =
             presets.map(|path| Ok(Project::at(path).preset()?.settings)).collect::<anyhow::Result<Vec<_>>>()?;
         trials.resize(trials.len().max(1), Settings::default());
         trials.iter_mut().for_each(|trial| _ = trial.size.get_or_insert([256, 160]));
         let lesson = Self { text: text.trim().into(), folder: folder.into(), trials, ..toml::from_str(head)? };
         for kernel in [lesson.starter(), lesson.solution()] {
-            Files::default().text(&kernel).with_context(|| format!("cannot read {}", files::name(&kernel)))?;
+            Files::default().text(&kernel).with_context(|| format!("cannot read {}", paths::name(&kernel)))?;
         }
         Ok(lesson)
     }
@@ -112,20 +113,20 @@ impl Lesson {
 
     fn learners_folder(&self) -> PathBuf {
         let course =
-            self.folder.parent().filter(|_| !files::is_built_in(&self.folder)).map_or("built-in".into(), files::name);
-        folders::data().join("lessons").join(course).join(files::name(&self.folder))
+            self.folder.parent().filter(|_| !paths::is_built_in(&self.folder)).map_or("built-in".into(), paths::name);
+        folders::data().join("lessons").join(course).join(paths::name(&self.folder))
     }
 
     /// The learner's kernel, as the window opens it. The first time, it is a copy of the starter.
     pub fn begin(&self) -> anyhow::Result<Project> {
         let folder = self.learners_folder();
         std::fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        let kernel = files::absolute(&folder.join(format!("{}.cl", files::name(&self.folder))));
+        let kernel = files::absolute(&folder.join(format!("{}.cl", paths::name(&self.folder))));
         for original in files::list(&self.folder)? {
-            let copy = match &*files::name(&original) {
+            let copy = match &*paths::name(&original) {
                 STARTER => kernel.clone(),
                 TEXT | SOLUTION => continue,
-                _ if files::extension(&original) == "toml" || original.is_dir() => continue,
+                _ if paths::extension(&original) == "toml" || original.is_dir() => continue,
                 name => folder.join(name),
             };
             if !copy.exists() {

@@ -1,10 +1,10 @@
 //! A record of the GL, Vulkan and OpenCL calls that a thread really makes, for the interop lab.
 
-use serde::{Deserialize, Serialize};
-use std::{
-    cell::RefCell,
-    time::{Duration, SystemTime},
-};
+use serde::Deserialize;
+use serde::Serialize;
+use std::cell::RefCell;
+use std::time::Duration;
+use std::time::SystemTime;
 
 /// A frame can make thousands of calls. Those past this many are not recorded.
 const MAX_CALLS: usize = 400;

@@ -3,8 +3,8 @@
 
 #![allow(clippy::unwrap_used, dead_code, reason = "it shares the other tests' helpers, and needs only some")]
 
-#[path = "gpu/fence.rs"]
-mod fence;
+#[path = "gpu/bounds.rs"]
+mod bounds;
 #[path = "gpu/idioms.rs"]
 mod idioms;
 mod support;

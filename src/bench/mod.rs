@@ -1,31 +1,18 @@
 //! Measures kernelpad beside its baselines, in one run. `docs/performance.md` explains each row.
 
-mod fence;
+mod bounds;
 mod kernels;
 mod pilot;
 mod reloads;
+pub mod remote;
+mod setup;
 mod vitals;
 
-use crate::{
-    lab::frames::Way,
-    link::Kind,
-    live::{Project, project::built_in_presets},
-    plan::reflection::Device,
-    ui::Remote,
-};
-use pilot::Pilot;
+pub use setup::Benchmark;
 
-pub struct Benchmark {
-    pub device: Device,
-    /// The user's own kernels. With none, the gallery and generated ones are used.
-    pub projects: Vec<Project>,
-    /// The canvas of kernels that set none.
-    pub size: [usize; 2],
-    /// Fewer kernels, and one edit of each kind.
-    pub quick: bool,
-    /// Takes each line of the report.
-    pub say: fn(String),
-}
+use crate::{lab::frames::Way, link::Kind};
+use pilot::Pilot;
+use remote::Remote;
 
 impl Benchmark {
     /// The rows that need no window of the app.
@@ -58,14 +45,4 @@ impl Benchmark {
         reloads::run(self, &mut pilot)?;
         vitals::run(self, &mut pilot)
     }
-
-    /// The user's kernels, or else the gallery.
-    fn gallery(&self) -> Vec<Project> {
-        let gallery = built_in_presets().into_iter().step_by(if self.quick { 6 } else { 1 }).map(Project::at);
-        if self.projects.is_empty() { gallery.collect() } else { self.projects.clone() }
-    }
-}
-
-fn geometric_mean(ratios: &[f64]) -> f64 {
-    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }

@@ -1,11 +1,7 @@
 //! Edits a file on disk, and watches the window paint.
 
-use crate::{
-    link::Kind,
-    live::{Project, Session},
-    plan::preset::Settings,
-    ui::{Painted, Remote},
-};
+use super::remote::{Painted, Remote};
+use crate::{build::project::Project, link::Kind, plan::preset::Settings, session::Session};
 use anyhow::{Context, bail};
 use std::{
     path::PathBuf,
@@ -28,7 +24,7 @@ impl Pilot {
     }
 
     pub fn file(&self) -> PathBuf {
-        crate::source::files::absolute(&self.folder.path().join("edited.cl"))
+        crate::storage::files::absolute(&self.folder.path().join("edited.cl"))
     }
 
     /// Opens `text` as a project of its own, and waits for its final picture.

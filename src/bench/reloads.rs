@@ -1,16 +1,20 @@
 //! From the write of a file to new pixels, against a bare rebuild.
 
-use super::{Benchmark, Pilot, geometric_mean, kernels};
+use super::{
+    kernels,
+    pilot::Pilot,
+    setup::{Benchmark, geometric_mean},
+};
 use crate::{
-    live::{
-        batch::{Batch, Host},
-        profile::median,
-    },
+    hash::key,
+    headless::batch::{Batch, Host},
+    paths,
     plan::{
         job::{Job, Op},
         preset::Settings,
     },
-    source::{Source, files, key, lex::splice, rewrite::float_literal},
+    session::profile::median,
+    source::{Source, lex::splice, rewrite::float_literal},
 };
 use anyhow::Context;
 use std::{collections::HashSet, time::Instant};
@@ -34,7 +38,7 @@ fn subjects(benchmark: &Benchmark) -> anyhow::Result<(Vec<Subject>, Vec<Subject>
         // The copy that is edited lies elsewhere, and would not find its inputs.
         if seen.insert(loaded.preset.kernel.clone()) && !text.contains("@load") {
             settings.size = settings.size.or((!text.contains("@canvas")).then_some(benchmark.size));
-            real.push(Subject { name: files::stem(&project.target), text, settings });
+            real.push(Subject { name: paths::stem(&project.target), text, settings });
         }
     }
     let written = [10, 500, 5000]
@@ -104,7 +108,7 @@ fn measure(benchmark: &Benchmark, pilot: &mut Pilot, subject: &Subject) -> anyho
     pilot.remote.live.lock().set_playing(false);
     let host = Host::on(Some(benchmark.device.index.to_string())).with_plain_driver();
     let mut batch = Batch::open(&project, &host)?;
-    batch.program.code.fenced = None;
+    batch.program.code.checked = None;
     batch.step(Default::default())?;
     bare_rebuild(&mut batch)?;
     times[0] = (0..rounds).map(|_| bare_rebuild(&mut batch)).collect::<Result<_, _>>()?;

@@ -1,6 +1,6 @@
 //! How the window holds up: under a slow frame, after a crash, at rest and at the start.
 
-use super::{Benchmark, Pilot, kernels};
+use super::{kernels, pilot::Pilot, setup::Benchmark};
 use crate::{link::Kind, plan::number::Number, worker};
 use std::time::{Duration, Instant};
 
@@ -30,7 +30,7 @@ pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
 
     // There, a crash would end the link that is being measured.
     if pilot.link != Kind::Shared {
-        // Unfenced, a wild write can break a GPU for other programs too. A near miss ends the worker as well.
+        // Without bounds checks, a wild write can break a GPU for other programs too. A near miss ends the worker as well.
         let fault = if benchmark.device.gpu && !benchmark.device.is_nvidia() { "-1" } else { "1L << 33" };
         let mended = |salt: u32| kernels::writing_at("0", salt);
         pilot.open(&mended(0), Default::default())?;
@@ -69,7 +69,7 @@ fn key_press(pilot: &mut Pilot) -> anyhow::Result<f64> {
         })?;
         std::thread::sleep(Duration::from_millis(100));
     }
-    Ok(crate::live::profile::median(times))
+    Ok(crate::session::profile::median(times))
 }
 
 /// Makes a frame slow, and returns the most milliseconds between two paints meanwhile.

@@ -1,11 +1,14 @@
 //! `kernelpad bench`.
 
-use super::{Outcome, options::ProjectOptions, report::say};
+use super::{
+    options::ProjectOptions,
+    report::{Outcome, say},
+};
 use crate::{
     bench::Benchmark,
+    build::project::Project,
     link::Kind,
-    live::Project,
-    source::files,
+    paths,
     ui::{self, Start},
     worker::Client,
 };
@@ -38,10 +41,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
         device.name, device.platform, device.driver
     ));
     say("Each ratio is the baseline's time over kernelpad's: above 1, kernelpad is faster.");
-    let start = Start::with(Project::at(files::built_in("assets/new.cl")), Some(device.index.to_string()));
+    let start = Start::with(Project::at(paths::built_in("assets/new.cl")), Some(device.index.to_string()));
     let benchmark = Benchmark { device, projects, size, quick: arguments.quick, say };
     benchmark.frames();
-    benchmark.fence()?;
+    benchmark.bounds_checks()?;
     let (sender, outcome) = mpsc::channel();
     ui::run(Start {
         link: arguments.link,

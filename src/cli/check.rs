@@ -1,16 +1,13 @@
 //! `kernelpad check`.
 
 use super::{
-    Outcome,
     options::{ProjectOptions, TimeoutOption},
-    report,
+    report::{self, Outcome},
 };
 use crate::{
-    live::{
-        check::{Checker, Verdict, check_memory},
-        watcher::Watcher,
-    },
-    source::files,
+    headless::check::{Checker, Verdict, check_memory},
+    paths,
+    storage::{files, watcher::Watcher},
 };
 use serde_json::json;
 use std::{
@@ -98,12 +95,14 @@ fn check(
 fn print(arguments: &Arguments, target: &Path, verdict: &Verdict) {
     if arguments.json {
         let diagnostics = verdict.findings.iter().map(|finding| {
-            let place = finding.place.as_ref();
+            let place = finding.span.as_ref();
             json!({
-                "file": files::display(place.map_or(target, |place| &place.file)),
+                "file": paths::display(place.map_or(target, |place| &place.file)),
                 "line": place.map_or(1, |place| place.line),
                 "column": place.map_or(1, |place| place.column),
-                "severity": finding.severity,
+                "end_column": place.map_or(1, |place| place.end_column),
+            "code": finding.code,
+            "severity": finding.severity,
                 "message": finding.message,
                 "hint": finding.hint,
             })
@@ -115,7 +114,7 @@ fn print(arguments: &Arguments, target: &Path, verdict: &Verdict) {
     }
     for finding in &verdict.findings {
         // Editors need a place for each.
-        let place = if finding.place.is_none() { format!("{}:1:1: ", target.display()) } else { String::new() };
+        let place = if finding.span.is_none() { format!("{}:1:1: ", target.display()) } else { String::new() };
         report::say(place + &report::spell(finding, std::io::stdout().is_terminal()));
     }
     let device = if verdict.device.is_empty() { String::new() } else { format!(" on {}", verdict.device) };

@@ -1,16 +1,19 @@
 //! `kernelpad doctor`.
 
-use super::{Outcome, options::DeviceOption, report::say};
+use super::{
+    options::DeviceOption,
+    report::{Outcome, say},
+};
 use crate::{
+    build::project::Project,
+    headless::{
+        batch::{Batch, Failure, Host},
+        check::oclgrind_library,
+    },
     lab::{self, experiment::Mistake},
     link::{Kind, Refusal},
-    live::{
-        Project,
-        batch::{Batch, Failure, Host},
-        check::oclgrind,
-    },
+    paths,
     plan::reflection::Device,
-    source::files,
     worker::{Client, Containment},
 };
 use serde_json::json;
@@ -30,7 +33,7 @@ pub struct Arguments {
 
 /// Builds and runs a first kernel.
 fn run_a_kernel(device: &Device) -> Result<(), Failure> {
-    let mut project = Project::at(files::built_in("assets/new.cl"));
+    let mut project = Project::at(paths::built_in("assets/new.cl"));
     project.settings.size = Some([32, 32]);
     Ok(Batch::open(&project, &Host::on(Some(device.index.to_string())))?.step(Default::default())?)
 }
@@ -103,7 +106,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let containment = Containment::of_this_system();
     text(format!("Containment: {}", describe(containment)));
     let tools = [
-        ("Oclgrind", "memory checks", oclgrind().is_some()),
+        ("Oclgrind", "memory checks", oclgrind_library().is_some()),
         ("ffmpeg", "MP4 files", Command::new("ffmpeg").arg("-version").output().is_ok()),
     ];
     for (name, purpose, found) in tools {

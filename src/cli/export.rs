@@ -1,9 +1,8 @@
 //! `kernelpad export`.
 
 use super::{
-    Outcome,
     options::{ProjectOptions, TimeoutOption},
-    report,
+    report::{self, Outcome},
 };
 use crate::export::{Export, Language};
 use std::path::PathBuf;

@@ -1,9 +1,13 @@
 //! `kernelpad lesson`.
 
-use super::{Outcome, options::DeviceOption, report::say};
+use super::{
+    options::DeviceOption,
+    report::{Outcome, say},
+};
 use crate::{
+    build::project::Project,
+    headless::batch::Host,
     lesson::Lesson,
-    live::{Project, batch::Host},
     ui::{self, Start},
 };
 use anyhow::Context;

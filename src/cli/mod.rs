@@ -3,8 +3,8 @@
 mod bench;
 mod check;
 mod doctor;
-mod errand;
 mod export;
+mod isolated;
 mod lesson;
 mod new;
 mod options;
@@ -14,7 +14,7 @@ mod report;
 mod tune;
 mod window;
 
-use crate::live::batch::Failure;
+use crate::{headless::batch::Failure, paths, storage::files};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -53,11 +53,8 @@ enum Command {
     #[command(hide = true)]
     Worker(crate::worker::Arguments),
     #[command(hide = true)]
-    Errand(errand::Arguments),
+    Isolated(isolated::Arguments),
 }
-
-/// Whether all was well. Findings have been printed.
-type Outcome = Result<bool, Failure>;
 
 /// The exit status is 0 when all is well, 1 when the user's kernel, preset or data is at fault,
 /// and 2 for a wrong call or no OpenCL.
@@ -67,6 +64,7 @@ pub fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("KERNELPAD_LOG", "off"))
         .format_timestamp_millis()
         .init();
+    paths::set_working_folder(files::working_folder());
     let cli = Cli::parse();
     let outcome = match cli.command {
         None => window::run(&cli.window),
@@ -74,7 +72,7 @@ pub fn main() -> ExitCode {
         Some(Command::New { name }) => new::run(&name),
         Some(Command::Tune(arguments)) => tune::run(&arguments),
         Some(Command::Lesson(arguments)) => lesson::run(&arguments),
-        Some(Command::Errand(arguments)) => errand::run(&arguments),
+        Some(Command::Isolated(arguments)) => isolated::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),

@@ -1,13 +1,12 @@
 //! The options that several subcommands share.
 
 use crate::{
-    diagnostics::Diagnostic,
-    live::{
-        batch::Host,
-        project::{DEFAULT_PRESET, Project},
-    },
+    build::project::{DEFAULT_PRESET, Project},
+    finding::Finding,
+    headless::batch::Host,
     plan::preset::{Given, Override, Settings, check_size},
-    source::{files, options::Define},
+    source::options::Define,
+    storage::files,
 };
 use std::{
     path::{Path, PathBuf},
@@ -51,11 +50,15 @@ pub struct TimeoutOption {
 
 impl ProjectOptions {
     /// The project of `target`, or of the default demo.
-    pub fn project(&self, target: Option<&Path>) -> Result<Project, Diagnostic> {
+    pub fn project(&self, target: Option<&Path>) -> Result<Project, Finding> {
         let settings = Settings {
             size: self.size,
             values: self.set.iter().map(|(name, text)| (name.clone(), Given::typed(text))).collect(),
-            annotate: self.annotate.iter().map(|(target, text)| Override::typed(target, text)).collect(),
+            annotate: self
+                .annotate
+                .iter()
+                .map(|(target, text)| Override::typed(target, text, &files::working_folder()))
+                .collect(),
             include_folders: self.include.iter().map(|folder| files::absolute(folder)).collect(),
             defines: self.define.clone(),
             precise: false,

@@ -1,15 +1,15 @@
 //! `kernelpad presets`.
 
-use super::{Outcome, report};
+use super::report::{self, Outcome};
 use crate::{
-    live::project::{Project, built_in_presets},
-    source::files,
+    build::project::{Project, built_in_presets},
+    paths,
 };
 
 pub fn run() -> Outcome {
     for path in built_in_presets() {
         let preset = Project::at(path.clone()).preset()?;
-        report::say(format_args!("{:<14} {}: {}", files::stem(&path), preset.title, preset.description));
+        report::say(format_args!("{:<14} {}: {}", paths::stem(&path), preset.title, preset.description));
     }
     Ok(true)
 }

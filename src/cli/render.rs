@@ -1,16 +1,15 @@
 //! `kernelpad render`.
 
 use super::{
-    Outcome,
     options::{ProjectOptions, TimeoutOption, finite, pair, positive},
-    report,
+    report::{self, Outcome},
 };
 use crate::{
-    diagnostics::Diagnostic,
-    live::batch::{Batch, Host, Timeline},
+    finding::{Code, Finding},
+    headless::batch::{Batch, Host, Timeline},
     media::{movie::Destination, npy},
+    paths,
     plan::Plan,
-    source::files,
     worker::Output,
 };
 use std::path::{Path, PathBuf};
@@ -69,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 
 fn dump(text: &str) -> Result<(String, PathBuf), String> {
     let (name, path) = pair(text)?;
-    match &*files::extension(Path::new(&path)) {
+    match &*paths::extension(Path::new(&path)) {
         "npy" => Ok((name, path.into())),
         _ => Err(format!(
             "a dump is a NumPy file, so its name must end in .npy. For a picture of it, use -o with --annotate '{name}=@show'"
@@ -77,10 +76,10 @@ fn dump(text: &str) -> Result<(String, PathBuf), String> {
     }
 }
 
-fn dumped_memory(plan: &Plan, name: &str) -> Result<usize, Diagnostic> {
+fn dumped_memory(plan: &Plan, name: &str) -> Result<usize, Finding> {
     plan.memory(name).ok_or_else(|| {
         let names: Vec<_> = plan.memories.iter().map(|memory| &*memory.name).collect();
-        Diagnostic::error(format!("--dump {name}: no image or buffer has this name"))
+        Finding::error(Code::Output, format!("--dump {name}: no image or buffer has this name"))
             .hint(format!("The names are: {}.", names.join(", ")))
     })
 }

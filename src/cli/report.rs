@@ -1,8 +1,9 @@
 //! Findings and progress, in the terminal.
 
 use crate::{
-    diagnostics::{Diagnostic, Severity},
-    source::files::Files,
+    finding::{Finding, Severity},
+    headless::batch::Failure,
+    storage::files::Files,
 };
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -17,21 +18,21 @@ pub fn say(line: impl std::fmt::Display) {
 }
 
 /// Prints findings to standard error.
-pub fn complain(findings: &[Diagnostic]) {
+pub fn complain(findings: &[Finding]) {
     for finding in findings {
         _ = writeln!(std::io::stderr(), "{}", spell(finding, std::io::stderr().is_terminal()));
     }
 }
 
 /// The line that editors jump by, then the source line and the hint.
-pub fn spell(finding: &Diagnostic, colour: bool) -> String {
-    let excerpt = finding.place.as_ref().and_then(|place| {
+pub fn spell(finding: &Finding, colour: bool) -> String {
+    let excerpt = finding.span.as_ref().and_then(|place| {
         let text = Files::default().text(&place.file).ok()?;
         let line = text.lines().nth(place.line - 1)?;
-        let start = line.char_indices().nth(place.column - 1).map_or(line.len(), |(at, _)| at);
-        let (line, start) = around(line, start);
-        let word = line[start..].char_indices().skip(1).find(|(_, c)| !c.is_alphanumeric() && *c != '_');
-        let mark = AnnotationKind::Primary.span(start..word.map_or(line.len(), |(at, _)| start + at));
+        let offset_of = |column: usize| line.char_indices().nth(column - 1).map_or(line.len(), |(at, _)| at);
+        let length = offset_of(place.end_column) - offset_of(place.column);
+        let (line, start) = around(line, offset_of(place.column));
+        let mark = AnnotationKind::Primary.span(start..(start + length).min(line.len()));
         let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let group = Group::with_level(level).element(Snippet::source(line).line_start(place.line).annotation(mark));
         Some(if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group]))
@@ -52,3 +53,6 @@ pub fn progress(steps: u64, what: &'static str) -> ProgressBar {
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(steps).with_style(style).with_message(what).with_finish(indicatif::ProgressFinish::AndClear)
 }
+
+/// Whether all was well. Findings have been printed.
+pub type Outcome = Result<bool, Failure>;

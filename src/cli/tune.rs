@@ -1,11 +1,10 @@
 //! `kernelpad tune`.
 
 use super::{
-    Outcome,
     options::{ProjectOptions, TimeoutOption},
-    report::{self, say},
+    report::{self, Outcome, say},
 };
-use crate::live::tune::{Sweep, tune};
+use crate::headless::tune::{Sweep, tune};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

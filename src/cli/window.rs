@@ -1,10 +1,11 @@
 //! `kernelpad [TARGET]`.
 
-use super::{Outcome, options::ProjectOptions};
+use super::{options::ProjectOptions, report::Outcome};
 use crate::{
+    build::project::Project,
     link::Kind,
-    live::{Project, keeper, recovery::Unsaved},
     ui::{self, Start},
+    workspace::{keeper, recovery::Unsaved},
 };
 use std::path::PathBuf;
 

@@ -1,7 +1,10 @@
 //! What can go wrong while a driver works, and what it most likely means.
 
-use super::{Diagnostic, stray::Stray};
-use crate::plan::{Plan, job::Op};
+use super::stray::Stray;
+use crate::{
+    finding::{Code, Finding},
+    plan::{Plan, job::Op},
+};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -55,7 +58,7 @@ const TOO_MUCH: &str =
 
 impl Fault {
     /// The finding for this fault, which came during `activity` in `frame`.
-    pub fn in_frame(&self, activity: &Activity, frame: u64, plan: &Plan) -> Diagnostic {
+    pub fn in_frame(&self, activity: &Activity, frame: u64, plan: &Plan) -> Finding {
         let (finding, place) = match activity {
             Activity::Running(kernel) => {
                 let pass = plan.passes.iter().find(|pass| pass.name == *kernel);
@@ -71,34 +74,49 @@ impl Fault {
                 };
                 let grouped = pass.is_some_and(|pass| pass.grouped) && !matches!(self, Self::Stray(_));
                 let barrier = if grouped { " Every work-item of a group must also reach each barrier()." } else { "" };
-                (Diagnostic::error(message).hint(format!("{}{barrier}", self.cause())), plan.place_of(kernel))
+                (Finding::error(self.code(), message).hint(format!("{}{barrier}", self.cause())), plan.place_of(kernel))
             }
             Activity::Making(memory) => {
-                let finding = Diagnostic::error(format!("cannot make `{memory}`: {self}"));
+                let finding = Finding::error(Code::Driver, format!("cannot make `{memory}`: {self}"));
                 let hint = if matches!(self, Self::Died { .. }) { TOO_MUCH } else { self.cause() };
                 (finding.hint(hint), plan.memory(memory).map(|index| plan.memories[index].place.clone()))
             }
-            Activity::Loading => {
-                (Diagnostic::error(format!("the driver cannot load the program: {self}")).hint(self.cause()), None)
-            }
-            Activity::Other => {
-                (Diagnostic::error(format!("the engine failed in frame {frame}: {self}")).hint(self.cause()), None)
-            }
+            Activity::Loading => (
+                Finding::error(Code::Driver, format!("the driver cannot load the program: {self}")).hint(self.cause()),
+                None,
+            ),
+            Activity::Other => (
+                Finding::error(Code::Driver, format!("the engine failed in frame {frame}: {self}")).hint(self.cause()),
+                None,
+            ),
         };
-        Diagnostic { place: place.or_else(|| plan.passes.first().map(|pass| pass.place.clone())), ..finding }
+        Finding { span: place.or_else(|| plan.passes.first().map(|pass| pass.place.clone())), ..finding }
     }
 
     /// The finding for this fault, which came while building.
-    pub fn in_build(&self) -> Diagnostic {
+    pub fn in_build(&self) -> Finding {
         match self {
-            Self::Died { said, .. } => Diagnostic::error(format!("the driver's compiler crashed: {self}")).hint(
-                format!("This is a fault of the driver. Undo the last change, or write it another way. {said}").trim(),
-            ),
-            Self::Call { .. } | Self::Unavailable(_) => {
-                Diagnostic::error(format!("the driver cannot build this: {self}")).hint(self.cause())
+            Self::Died { said, .. } => {
+                Finding::error(Code::CompilerFault, format!("the driver's compiler crashed: {self}")).hint(
+                    format!("This is a fault of the driver. Undo the last change, or write it another way. {said}")
+                        .trim(),
+                )
             }
-            _ => Diagnostic::error(format!("the driver's compiler gave no answer: {self}"))
+            Self::Call { .. } | Self::Unavailable(_) => {
+                Finding::error(Code::Driver, format!("the driver cannot build this: {self}")).hint(self.cause())
+            }
+            _ => Finding::error(Code::CompilerFault, format!("the driver's compiler gave no answer: {self}"))
                 .hint("Long unrolled loops, huge private arrays and macros that grow without end do this."),
+        }
+    }
+
+    /// The kind of finding that it is in a kernel.
+    fn code(&self) -> Code {
+        match self {
+            Self::Overrun { .. } | Self::Stray(_) => Code::OutOfBounds,
+            Self::Died { .. } => Code::Crash,
+            Self::Timeout(_) | Self::Stopped(_) => Code::Hang,
+            _ => Code::Driver,
         }
     }
 

@@ -1,10 +1,8 @@
 //! Places a driver's finding in the user's file, and explains the classic ones.
 
-use super::{
-    Diagnostic,
-    log::{Entry, Spot},
-};
+use super::log::{Entry, Spot};
 use crate::{
+    finding::{Code, Finding},
     help,
     plan::types::Type,
     source::{
@@ -58,8 +56,9 @@ const ADVICE: &[(&[&str], &str)] = &[
     (&["reflect"], "This is GLSL. Write v - 2.0f * dot(v, n) * n."),
 ];
 
-pub fn explain(source: &Source, entry: &Entry) -> Diagnostic {
-    let finding = Diagnostic { severity: entry.severity, ..Diagnostic::error(entry.message.trim_matches('"')) };
+pub fn explain(source: &Source, entry: &Entry) -> Finding {
+    let finding =
+        Finding { severity: entry.severity, ..Finding::error(Code::Compiler, entry.message.trim_matches('"')) };
     let mentions =
         |name: &str| source.outline.code.iter().find(|token| source.word(token) == name).map_or(0, |token| token.start);
     match &entry.spot {
@@ -68,7 +67,7 @@ pub fn explain(source: &Source, entry: &Entry) -> Diagnostic {
             None => finding.at(source.place(0)),
         },
         Spot::Missing(name) if name.contains("_image") => {
-            let sampled = super::lints::sampled_read_write(source, &[]).into_iter().next().and_then(|lint| lint.place);
+            let sampled = super::lints::sampled_read_write(source, &[]).into_iter().next().and_then(|lint| lint.span);
             finding
                 .at(sampled.unwrap_or(source.place(mentions(name))))
                 .hint("This driver lacks that call for this kind of image.")
@@ -109,12 +108,12 @@ impl<'a> Line<'a> {
     }
 
     /// Adds a fix that replaces the tokens `first..=last`.
-    fn replace(&self, finding: Diagnostic, first: usize, last: usize, new: String) -> Diagnostic {
+    fn replace(&self, finding: Finding, first: usize, last: usize, new: String) -> Finding {
         let span = self.tokens[first].start..self.tokens[last].end;
         finding.fix(self.source.place(span.start), &self.source.text[span], new)
     }
 
-    fn explain(&self, finding: Diagnostic) -> Diagnostic {
+    fn explain(&self, finding: Finding) -> Finding {
         let message = finding.message.clone();
         let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
         if says(&["cannot find the header"]) {
@@ -175,7 +174,7 @@ impl<'a> Line<'a> {
     }
 
     /// Characters that slides and word processors put in.
-    fn typography(&self, finding: &Diagnostic) -> Option<Diagnostic> {
+    fn typography(&self, finding: &Finding) -> Option<Finding> {
         let plain = |word: &str| match word {
             "“" | "”" | "„" => Some("\""),
             "‘" | "’" => Some("'"),
@@ -191,14 +190,14 @@ impl<'a> Line<'a> {
         self.replace_each(finding.clone().hint(hint), |word| plain(word).map(str::to_owned))
     }
 
-    fn doubles(&self, finding: &Diagnostic) -> Option<Diagnostic> {
+    fn doubles(&self, finding: &Finding) -> Option<Finding> {
         let hint = "A number such as 0.5 is a double, which does not mix with float vectors. Write 0.5f.";
         let is_double = |word: &str| !lex::is_name(word) && float_literal(word).is_some_and(|(_, single)| !single);
         self.replace_each(finding.clone().hint(hint), |word| is_double(word).then(|| format!("{word}f")))
     }
 
     /// Adds one fix for all the words of the line that `new` has a replacement for.
-    fn replace_each(&self, finding: Diagnostic, new: impl Fn(&str) -> Option<String>) -> Option<Diagnostic> {
+    fn replace_each(&self, finding: Finding, new: impl Fn(&str) -> Option<String>) -> Option<Finding> {
         let changes: Vec<_> = (0..self.words.len()).filter_map(|at| Some((at, new(self.words[at])?))).collect();
         let (first, last) = (changes.first()?.0, changes.last()?.0);
         let start = self.tokens[first].start;
@@ -213,7 +212,7 @@ impl<'a> Line<'a> {
     }
 
     /// Explains the word at `at`, if it comes from another language.
-    fn habit(&self, finding: &Diagnostic, at: usize) -> Option<Diagnostic> {
+    fn habit(&self, finding: &Finding, at: usize) -> Option<Finding> {
         let (word, outline) = (*self.words.get(at)?, &self.source.outline);
         let defined = outline.functions.iter().any(|f| f.name == word)
             || outline.macros.iter().any(|m| m.name == word)

@@ -1,12 +1,12 @@
 //! Mistakes that some or all compilers accept, or refuse without saying why.
 
-use super::Diagnostic;
 use crate::{
+    finding::{Code, Finding},
     plan::types::{Type, lane_name},
     source::{
-        Live, Source,
+        Source,
         lex::{self, Token, is_name},
-        outline::Function,
+        outline::{Function, LiveArms},
         usage::Usage,
     },
 };
@@ -16,7 +16,7 @@ pub const READ_WRITE_HINT: &str = "A read_write image cannot be read through a s
      Take two images: read the read_only one, marked `// @previous NAME`, and write the write_only one.";
 
 /// `failed` says that the build failed, which makes some suspicions certain.
-pub fn check(source: &Source, live: &Live, failed: bool) -> Vec<Diagnostic> {
+pub fn check(source: &Source, live: &LiveArms, failed: bool) -> Vec<Finding> {
     let mut found = sampled_read_write(source, live);
     let functions =
         || source.outline.functions.iter().filter(|function| source.is_live(source.offset_of(function), live));
@@ -33,7 +33,7 @@ pub fn check(source: &Source, live: &Live, failed: bool) -> Vec<Diagnostic> {
             if source.tokens.iter().any(|token| token.start != offset && source.word(token) == declared.name) {
                 let message = format!("`{}` is declared and called, but never defined", declared.name);
                 found.push(
-                    Diagnostic::error(message)
+                    Finding::error(Code::Lint, message)
                         .at(source.place(offset))
                         .hint("Give it a body, or include the header that has one."),
                 );
@@ -43,7 +43,7 @@ pub fn check(source: &Source, live: &Live, failed: bool) -> Vec<Diagnostic> {
     found
 }
 
-pub fn sampled_read_write(source: &Source, live: &Live) -> Vec<Diagnostic> {
+pub fn sampled_read_write(source: &Source, live: &LiveArms) -> Vec<Finding> {
     if !source.text.contains("read_write") {
         return Vec::new();
     }
@@ -58,14 +58,14 @@ pub fn sampled_read_write(source: &Source, live: &Live) -> Vec<Diagnostic> {
             let sampled = usage.summary(&function.name).and_then(|summary| summary.uses.get(&argument.name)?.sampled);
             if let Some(offset) = sampled.filter(|_| source.is_live(argument.offset, live)) {
                 let message = format!("`{}` is a read_write image, and is read through a sampler", argument.name);
-                found.push(Diagnostic::error(message).at(source.place(offset)).hint(READ_WRITE_HINT));
+                found.push(Finding::error(Code::Lint, message).at(source.place(offset)).hint(READ_WRITE_HINT));
             }
         }
     }
     found
 }
 
-fn repeating_samplers(source: &Source, live: &Live) -> impl Iterator<Item = Diagnostic> {
+fn repeating_samplers(source: &Source, live: &LiveArms) -> impl Iterator<Item = Finding> {
     let statements = source.outline.code.split(|token| source.word(token) == ";");
     statements.filter_map(move |tokens| {
         let find = |ending: &str| {
@@ -73,8 +73,10 @@ fn repeating_samplers(source: &Source, live: &Live) -> impl Iterator<Item = Diag
         };
         let repeat =
             find("_REPEAT").filter(|token| find("COORDS_FALSE").is_some() && source.is_live(token.start, live))?;
-        let finding =
-            Diagnostic::warning("OpenCL only repeats normalised coordinates, so what this sampler reads is undefined");
+        let finding = Finding::warning(
+            Code::Lint,
+            "OpenCL only repeats normalised coordinates, so what this sampler reads is undefined",
+        );
         Some(
             finding
                 .at(source.place(repeat.start))
@@ -83,14 +85,14 @@ fn repeating_samplers(source: &Source, live: &Live) -> impl Iterator<Item = Diag
     })
 }
 
-fn plain_inline(source: &Source, function: &Function) -> Option<Diagnostic> {
+fn plain_inline(source: &Source, function: &Function) -> Option<Finding> {
     let head = &source.outline.code[function.head.clone()];
     let has = |wanted: &[&str]| head.iter().find(|token| wanted.contains(&source.word(token)));
     let inline =
         has(&["inline"]).filter(|_| has(&["static", "extern", "kernel", "__kernel", "always_inline"]).is_none())?;
     let place = source.place(inline.start);
     Some(
-        Diagnostic::warning(format!("plain `inline` gives `{}` no body of its own", function.name))
+        Finding::warning(Code::Lint, format!("plain `inline` gives `{}` no body of its own", function.name))
             .hint("The build fails wherever the compiler decides not to inline it. Write `static inline`.")
             .fix(place.clone(), "inline", "static inline")
             .at(place),
@@ -98,7 +100,7 @@ fn plain_inline(source: &Source, function: &Function) -> Option<Diagnostic> {
 }
 
 /// Vector literals without their cast, and `[]` on vectors.
-fn vectors(source: &Source, function: &Function, live: &Live) -> Vec<Diagnostic> {
+fn vectors(source: &Source, function: &Function, live: &LiveArms) -> Vec<Finding> {
     let Some(body) = &function.body else { return Vec::new() };
     let all = &source.outline.code[function.head.end..body.end];
     let tokens: Vec<&Token> = all.iter().filter(|token| source.is_live(token.start, live)).collect();
@@ -124,9 +126,11 @@ fn vectors(source: &Source, function: &Function, live: &Live) -> Vec<Diagnostic>
             && !matches!(word(at.wrapping_sub(2)), "." | "->")
             && let Some(&(_, lanes)) = declared.get(words[at - 1])
         {
-            let finding =
-                Diagnostic::warning(format!("`{}` is a vector, and only some compilers take [] on one", words[at - 1]))
-                    .at(place());
+            let finding = Finding::warning(
+                Code::Lint,
+                format!("`{}` is a vector, and only some compilers take [] on one", words[at - 1]),
+            )
+            .at(place());
             found.push(match word(at + 1).parse().ok().filter(|&lane| lane < lanes && partner[at] == at + 2) {
                 Some(lane) => {
                     let new = format!(".{}", lane_name(lane, lanes));
@@ -149,7 +153,8 @@ fn vectors(source: &Source, function: &Function, live: &Live) -> Vec<Diagnostic>
                 continue;
             }
             let finding =
-                Diagnostic::warning("without a cast, this is not a vector: only its last value counts").at(place());
+                Finding::warning(Code::Lint, "without a cast, this is not a vector: only its last value counts")
+                    .at(place());
             found.push(
                 match declared
                     .get(word(at.wrapping_sub(2)))

@@ -1,6 +1,6 @@
 //! Reads the build logs of NVIDIA, AMD, Intel, Apple, PoCL, Mesa, Mali and Adreno.
 
-use super::Severity;
+use crate::finding::Severity;
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
 

@@ -1,7 +1,8 @@
-//! An access that the [fence](crate::fence) has stopped, in words.
+//! An access that a [bounds check](crate::bounds) has stopped, in words.
 
 use crate::plan::reflection::Space;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stray {

@@ -2,14 +2,14 @@
 //! experiments, which leave out one step each.
 
 use super::{
-    GlProperties, Surface,
+    GlProperties,
     api::Handle,
     device::Context,
     dispatch::Program,
     handle_bytes,
     memory::{Memory, ORIGIN},
     missing,
-    surface::Slot,
+    surface::{Slot, Surface},
 };
 use crate::{
     diagnostics::fault::Fault,

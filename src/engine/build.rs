@@ -6,17 +6,17 @@ use super::{
     device::Context,
 };
 use crate::{
+    bounds::{self, CheckOptions},
     diagnostics::fault::Fault,
-    fence::{self, Fence},
+    hash::key,
     plan::reflection::{Access, Argument, Signature, Space},
-    source::key,
 };
 use opencl3::{kernel::*, program::*};
 use serde::{Deserialize, Serialize};
 use std::{ffi::CString, ptr::null_mut};
 
 /// In the shape of the driver's own findings.
-const UNFENCED: &str = "\n<kernel>:1:1: warning: kernelpad cannot add bounds checks to this program, \
+const UNCHECKED: &str = "\n<kernel>:1:1: warning: kernelpad cannot add bounds checks to this program, \
                         so a bad index will fault the GPU\n";
 
 /// What a build is for.
@@ -26,7 +26,7 @@ pub enum Product {
     Signatures,
     Binary,
     /// The binary, and the same with bounds checks.
-    Fenced(Fence),
+    Checked(CheckOptions),
 }
 
 /// Keeps the binaries of the engine's own programs.
@@ -45,14 +45,14 @@ pub struct Compiled {
     #[serde(with = "serde_bytes")]
     pub binary: Vec<u8>,
     /// The binary with bounds checks, where the device needs those.
-    pub fenced: Option<String>,
+    pub checked: Option<String>,
 }
 
 impl Engine {
     pub fn compile(&self, text: &str, options: &str, product: &Product) -> Result<Compiled, Fault> {
         let context = &self.context;
-        if let Product::Fenced(fence @ Fence { alone: true, .. }) = product
-            && let Some(compiled) = context.fenced_alone(text, options, fence)
+        if let Product::Checked(checks @ CheckOptions { alone: true, .. }) = product
+            && let Some(compiled) = context.checked_alone(text, options, checks)
         {
             return Ok(compiled);
         }
@@ -71,12 +71,12 @@ impl Engine {
         };
         if !matches!(product, Product::Signatures) && !compiled.kernels.is_empty() {
             compiled.binary = binary(&program)?;
-            if let Product::Fenced(fence) = product {
+            if let Product::Checked(checks) = product {
                 // Loading it proves it, and leaves it in the driver's cache for the runner.
-                let loads = |fenced: &String| context.load(fenced.as_bytes(), options).is_ok();
-                compiled.fenced = fence.around(&compiled.binary).filter(loads);
-                if compiled.fenced.is_none() {
-                    compiled.log += UNFENCED;
+                let loads = |checked: &String| context.load(checked.as_bytes(), options).is_ok();
+                compiled.checked = checks.insert_into(&compiled.binary).filter(loads);
+                if compiled.checked.is_none() {
+                    compiled.log += UNCHECKED;
                 }
             }
         }
@@ -145,16 +145,16 @@ impl Context {
         unsafe { cl_create!(clCreateKernel(program.raw, name.as_ptr()), clReleaseKernel) }
     }
 
-    /// Has only the fenced form assembled. A line that the assembler refuses ends the first build
+    /// Has only the checked form assembled. A line that the assembler refuses ends the first build
     /// early, and the driver hands out its PTX all the same. It does not promise that.
-    fn fenced_alone(&self, text: &str, options: &str, fence: &Fence) -> Option<Compiled> {
+    fn checked_alone(&self, text: &str, options: &str, checks: &CheckOptions) -> Option<Compiled> {
         const REFUSED: &str = ".kernelpad_stop;";
         let program = self.program(&format!("{text}\n\n__asm__(\"{REFUSED}\");")).ok()?;
         self.build(&program, options).err()?;
         let binary = String::from_utf8(binary(&program).ok()?).ok()?.replacen(REFUSED, "", 1).into_bytes();
-        let fenced = fence.around(&binary)?;
-        let kernels = self.signatures(&self.load(fenced.as_bytes(), options).ok()?, fence::ARGUMENTS).ok()?;
-        Some(Compiled { kernels, binary, fenced: Some(fenced), ..Compiled::default() })
+        let checked = checks.insert_into(&binary)?;
+        let kernels = self.signatures(&self.load(checked.as_bytes(), options).ok()?, bounds::ARGUMENTS).ok()?;
+        Some(Compiled { kernels, binary, checked: Some(checked), ..Compiled::default() })
     }
 
     /// Of all kernels, each without its last `hidden` arguments.

@@ -31,20 +31,20 @@ use std::{
 pub struct Program {
     kernels: HashMap<String, Kernel>,
     handle: Handle,
-    pub fenced: bool,
+    pub checked: bool,
 }
 
 pub struct Kernel {
     handle: Handle,
     /// The small buffer or sampler that an argument was last given, and what it was made from.
     owned: HashMap<usize, (Argument, Handle)>,
-    /// Made at a fenced kernel's first run.
+    /// Made at a checked kernel's first run.
     record: Option<Record>,
 }
 
 impl Program {
     pub fn new(handle: Handle) -> Self {
-        Self { kernels: HashMap::new(), handle, fenced: false }
+        Self { kernels: HashMap::new(), handle, checked: false }
     }
 
     pub fn kernel(&mut self, context: &Context, name: &str) -> Result<&mut Kernel, Fault> {
@@ -130,9 +130,9 @@ impl Engine {
     pub(super) fn step(&mut self, step: &Step, profile: bool) -> Result<Option<Duration>, Fault> {
         let (context, memories) = (&self.context, &mut self.memories);
         let program = self.programs.get_mut(&step.program).ok_or_else(|| missing("program"))?;
-        let (fenced, kernel) = (program.fenced, program.kernel(context, &step.symbol)?);
+        let (checked, kernel) = (program.checked, program.kernel(context, &step.symbol)?);
         let mut record = kernel.record.take();
-        if fenced && record.is_none() {
+        if checked && record.is_none() {
             record = Some(Record::attach(context, kernel, step.arguments.len())?);
         }
         let swapped = |argument: &Argument| matches!(argument, Argument::Memory { name, .. } if step.swaps.as_flattened().contains(name));
@@ -169,7 +169,7 @@ impl Engine {
         record.as_ref().map_or(Ok(()), |record| record.check(context))?;
         // One that has been filled is not used again.
         kernel.record = record;
-        for argument in step.arguments.iter().filter_map(|values| values.first()).filter(|_| !fenced) {
+        for argument in step.arguments.iter().filter_map(|values| values.first()).filter(|_| !checked) {
             if let Argument::Memory { name, guarded } = argument
                 && (*guarded || step.repeats > 1 && swapped(argument))
             {

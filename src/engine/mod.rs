@@ -8,6 +8,7 @@ mod device;
 mod dispatch;
 mod memory;
 mod record;
+pub mod report;
 mod show;
 mod surface;
 
@@ -18,7 +19,7 @@ pub use surface::Surface;
 use crate::{
     diagnostics::fault::Fault,
     plan::{
-        job::{Binary, Job, Op, Reading, Report},
+        job::{Binary, Job, Op},
         reflection::Device,
         statistics::Statistics,
     },
@@ -26,6 +27,7 @@ use crate::{
 };
 use api::Handle;
 use device::Context;
+use report::{Reading, Report};
 use std::{collections::HashMap, time::Instant};
 
 /// The properties that name a GL context to `clCreateContext`, as key and value.
@@ -106,7 +108,7 @@ impl Engine {
         match op {
             Op::Load(binary) => {
                 let mut program = dispatch::Program::new(context.load(&binary.bytes, &binary.options)?);
-                program.fenced = binary.fenced;
+                program.checked = binary.checked;
                 self.programs.insert(binary.key, program);
             }
             Op::Build { key, text, options } => {

@@ -1,9 +1,9 @@
-//! Gives a fenced kernel its two further arguments, and looks at what it has noted.
+//! Gives a checked kernel its two further arguments, and looks at what it has noted.
 
 use super::{api::Handle, device::Context, dispatch::Kernel, handle_bytes, memory::Memory};
 use crate::{
+    bounds::record::{self, Bounds, HEAD},
     diagnostics::fault::Fault,
-    fence::record::{self, Bounds, HEAD},
     plan::job::Argument,
     trace,
 };

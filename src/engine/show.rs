@@ -1,8 +1,9 @@
 //! Brings a memory into a surface, as RGBA bytes or as vertices.
 
 use super::{
-    Engine, ProgramCache,
+    Engine,
     api::Handle,
+    build::ProgramCache,
     device::Context,
     dispatch::Program,
     handle_bytes,

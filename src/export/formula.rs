@@ -1,12 +1,12 @@
 //! A plan's expressions, in a host's language.
 
-use super::Language;
+use super::language::Language;
 use crate::{
-    diagnostics::Diagnostic,
+    finding::Finding,
     plan::{
-        Scope,
         expr::{Expr, Operation, Variable},
         number::{Number, Scalar},
+        scope::Scope,
     },
 };
 
@@ -33,7 +33,7 @@ pub fn literal(number: Number, scalar: Scalar, language: Language) -> String {
 }
 
 /// `expr` in doubles, with all that stands still worked out.
-pub fn formula(expr: &Expr, scope: &Scope, language: Language) -> Result<String, Diagnostic> {
+pub fn formula(expr: &Expr, scope: &Scope, language: Language) -> Result<String, Finding> {
     let (operation, operands) = match expr {
         Expr::Apply(operation, operands) if expr.mentions(&is_live) => (operation, operands),
         Expr::Variable(Variable::Time) => return Ok("input.time".into()),

@@ -3,39 +3,20 @@
 //! A language is a folder of templates in `assets/export`. They all see the same [`model::Host`].
 
 mod formula;
+mod language;
 mod model;
 mod presenter;
 
+pub use language::Language;
+
 use crate::{
-    live::{
-        Project,
-        batch::{Batch, Failure, Host},
-    },
-    source::files,
-    storage::{self, Changes},
+    build::project::Project,
+    headless::batch::{Batch, Failure, Host},
+    paths,
+    storage::{self, Changes, files},
 };
 use anyhow::anyhow;
 use std::path::{Path, PathBuf};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Language {
-    C,
-    Rust,
-    Python,
-}
-
-impl Language {
-    pub const ALL: [Self; 3] = [Self::C, Self::Rust, Self::Python];
-
-    pub fn name(self) -> &'static str {
-        ["C", "Rust", "Python"][self as usize]
-    }
-
-    /// What builds and runs the host, in its folder.
-    pub fn command(self) -> &'static str {
-        ["make && ./host", "cargo run --release", "python3 host.py"][self as usize]
-    }
-}
 
 pub struct Export {
     pub language: Language,
@@ -48,7 +29,7 @@ pub struct Export {
 impl Export {
     pub fn of(project: &Project, host: &Host, language: Language) -> Result<Self, Failure> {
         let batch = Batch::open(project, host)?;
-        let (model, mut written) = model::describe(&batch, &files::stem(&project.target), language)?;
+        let (model, mut written) = model::describe(&batch, &paths::stem(&project.target), language)?;
         log::debug!("export model: {}", serde_json::json!(model));
         let mut templates = minijinja::Environment::new();
         templates.set_trim_blocks(true);
@@ -56,9 +37,9 @@ impl Export {
         templates.set_keep_trailing_newline(true);
         templates.set_undefined_behavior(minijinja::UndefinedBehavior::Strict);
         let mut render = || {
-            for path in files::list(&files::built_in(&format!("assets/export/{}", language.name().to_lowercase())))? {
+            for path in files::list(&paths::built_in(&format!("assets/export/{}", language.name().to_lowercase())))? {
                 let text = templates.render_str(&files::Files::default().text(&path)?, &model)?;
-                written.push((files::stem(&path).into(), text.into_bytes()));
+                written.push((paths::stem(&path).into(), text.into_bytes()));
             }
             anyhow::Ok(())
         };
@@ -87,7 +68,7 @@ impl Export {
             changes.check(clash)?;
         }
         if !overwrite && !clashes.is_empty() {
-            let clashes = clashes.iter().map(|path| files::display(path)).collect::<Vec<_>>().join(", ");
+            let clashes = clashes.iter().map(|path| paths::display(path)).collect::<Vec<_>>().join(", ");
             return Err(anyhow!(
                 "nothing was written, because this would overwrite {clashes}. Choose another folder, or add --force"
             )

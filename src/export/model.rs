@@ -3,15 +3,15 @@
 //! The only text from the user in here is identifiers of OpenCL C, and `options`, which are known switches.
 
 use super::{
-    Language,
     formula::{formula, is_live, literal},
+    language::Language,
     presenter,
 };
 use crate::{
-    diagnostics::Diagnostic,
-    live::batch::Batch,
+    finding::{Code, Finding},
+    headless::batch::Batch,
     plan::{
-        Plan, Scope,
+        Plan,
         contents::Contents,
         expr::Variable,
         job::{self, Range, Show},
@@ -19,6 +19,7 @@ use crate::{
         pass::{self, Binding, Sampler},
         pixels::Format,
         schedule,
+        scope::Scope,
     },
 };
 use serde::Serialize;
@@ -140,7 +141,7 @@ fn image(format: Format, sides: [usize; 3], rank: usize) -> Json {
 }
 
 /// The model, and the files that need no template.
-pub fn describe(batch: &Batch, name: &str, language: Language) -> Result<(Host, Written), Diagnostic> {
+pub fn describe(batch: &Batch, name: &str, language: Language) -> Result<(Host, Written), Finding> {
     let (scope, show) = (batch.scope(), batch.show()?);
     let (plan, source) = (scope.plan, &batch.program.loaded.source);
     let (names, mut written) = (Names::of(plan), Written::new());
@@ -204,7 +205,7 @@ impl Host {
     }
 
     /// Returns the kernels to add.
-    fn show_picture(&mut self, picture: &job::Picture, scope: &Scope, names: &Names) -> Result<String, Diagnostic> {
+    fn show_picture(&mut self, picture: &job::Picture, scope: &Scope, names: &Names) -> Result<String, Finding> {
         let index = scope.plan.memory(&picture.memory).unwrap_or_default();
         let (memory, from) = (&scope.plan.memories[index], names.memory(&picture.memory));
         if presenter::is_direct(picture, memory) {
@@ -278,14 +279,15 @@ impl Host {
     }
 }
 
-fn describe_pass(batch: &Batch, names: &Names, index: usize, language: Language) -> Result<Pass, Diagnostic> {
+fn describe_pass(batch: &Batch, names: &Names, index: usize, language: Language) -> Result<Pass, Finding> {
     let scope = batch.scope();
     let pass = &scope.plan.passes[index];
     let shaping = [&pass.global, &pass.local, &pass.repeat].into_iter().flatten();
     if let Some(moving) =
         { shaping }.find(|located| located.mentions(&|variable| is_live(variable) && variable != Variable::PassIndex))
     {
-        return Err(Diagnostic::error(
+        return Err(Finding::error(
+            Code::Output,
             "an exported host has fixed ranges and repeats, and this follows the clock or the mouse",
         )
         .at(moving.place.clone()));
@@ -327,19 +329,19 @@ fn describe_pass(batch: &Batch, names: &Names, index: usize, language: Language)
             .zip(&pass.signature.arguments)
             .zip(&step.arguments)
             .map(argument)
-            .collect::<Result<_, Diagnostic>>()?,
+            .collect::<Result<_, Finding>>()?,
     })
 }
 
 /// Each number is a `literal` of its type, or else a formula in doubles that needs converting.
-fn describe_value(value: &pass::Value, scope: &Scope, language: Language) -> Result<Json, Diagnostic> {
+fn describe_value(value: &pass::Value, scope: &Scope, language: Language) -> Result<Json, Finding> {
     let ty = &value.ty;
     let numbers = ty.numbers().zip(ty.headings()).zip(&value.numbers).map(|(((scalar, offset), field), expr)| {
         let fixed = !expr.mentions(&is_live);
         let code = if fixed { literal(scope.evaluate(expr)?, scalar, language) } else { formula(expr, scope, language)? };
         Ok(json!({ "field": field, "type": scalar.name(), "short_type": scalar.code(), "offset": offset, "literal": fixed, "code": code }))
     });
-    let numbers = numbers.collect::<Result<Vec<_>, Diagnostic>>()?;
+    let numbers = numbers.collect::<Result<Vec<_>, Finding>>()?;
     // A vector of three takes the room of four.
     let lanes = (!ty.is_struct()).then(|| ty.fields[0].lanes.next_power_of_two());
     Ok(json!({ "bytes": ty.size, "lanes": lanes, "numbers": numbers }))

@@ -1,6 +1,6 @@
 //! Each experiment is a right interop sequence with one classic mistake in it.
 
-use super::{errand, spelling};
+use super::{in_own_process, spelling};
 use crate::{
     diagnostics::fault::Fault,
     engine::bare::Bare,
@@ -80,7 +80,7 @@ impl Mistake {
 
     /// What this driver does, found out in a throw-away process.
     pub fn run(self, device: Option<&str>) -> String {
-        errand(&["experiment", &spelling(&self)], device).unwrap_or_else(|why| why)
+        in_own_process(&["experiment", &spelling(&self)], device).unwrap_or_else(|why| why)
     }
 
     /// Makes the mistake in this process.

@@ -1,16 +1,17 @@
 //! The time of a frame: through each link as the window runs it, and through hand-written loops.
 
-use super::{errand, spelling};
+use super::{in_own_process, spelling};
 use crate::{
+    build::project::Project,
     engine::bare::Bare,
     link::{
         Gl, Kind, Screen, context,
         gl::Object,
         painter::{Painter, Picture, Sampling},
     },
-    live::{Live, Project, profile::median},
+    paths,
     plan::job::Shape,
-    source::files,
+    session::{Live, profile::median},
     worker::Launch,
 };
 use clap::ValueEnum;
@@ -54,7 +55,7 @@ impl From<Kind> for Way {
 impl Way {
     /// The median milliseconds of a frame, measured in a throw-away process.
     pub fn measure(self, size: [usize; 2], device: Option<&str>) -> Result<f64, String> {
-        errand(&["measure", &spelling(&self), &size[0].to_string(), &size[1].to_string()], device)
+        in_own_process(&["measure", &spelling(&self), &size[0].to_string(), &size[1].to_string()], device)
     }
 
     /// The same, in this process.
@@ -96,7 +97,7 @@ fn through_link(
     draw: impl Fn(Picture) -> Result<(), String>,
 ) -> Result<f64, String> {
     let connection = super::connect(gl, link, device)?;
-    let mut project = Project::at(files::built_in("frames.cl"));
+    let mut project = Project::at(paths::built_in("frames.cl"));
     project.files.set_buffer(project.target.clone(), Some(format!("// @repeat {dispatches}\n{KERNEL}").into()));
     project.settings.size = Some(size);
     let (wake, woken) = mpsc::channel();

@@ -15,24 +15,24 @@ use crate::{
 use serde::de::DeserializeOwned;
 use std::time::Duration;
 
-/// Runs `kernelpad errand ARGUMENTS`. A crash is one more way for it to fail.
-fn errand<T: DeserializeOwned>(arguments: &[&str], device: Option<&str>) -> Result<T, String> {
+/// Runs `kernelpad isolated ARGUMENTS`. A crash is one more way for it to fail.
+fn in_own_process<T: DeserializeOwned>(arguments: &[&str], device: Option<&str>) -> Result<T, String> {
     worker::isolated(arguments, device).map_err(|fault| format!("the attempt failed: {fault}"))?
 }
 
-/// How an errand's command line spells `value`.
+/// How that command line spells `value`.
 fn spelling(value: &impl clap::ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 /// GL's device and version, or why there is no window.
 pub fn describe_gl() -> Result<String, String> {
-    errand(&["describe"], None)
+    in_own_process(&["describe"], None)
 }
 
 /// Whether a link passes its proof, or else the step that fails.
 pub fn try_link(link: Kind, device: Option<&str>) -> Result<(), String> {
-    errand(&["try", link.name()], device)
+    in_own_process(&["try", link.name()], device)
 }
 
 /// Sets a link up in this process, which a driver may crash.

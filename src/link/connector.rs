@@ -1,7 +1,7 @@
 //! Finds a link that works. Extension lists are wrong in both directions, so each link must carry
 //! a pattern from OpenCL to GL before it is used.
 
-use super::{Gl, Kind, Link, context, copy::Copy, shared::Shared};
+use super::{context, copy::Copy, gl::Gl, kind::Kind, shared::Shared, slot::Link};
 use crate::{
     diagnostics::fault::Fault,
     plan::{

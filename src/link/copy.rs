@@ -1,6 +1,10 @@
 //! The `copy` link: the engine reads a frame into shared memory, and GL uploads it.
 
-use super::{Gl, Kind, Link, Slot, gl::Object};
+use super::{
+    gl::{Gl, Object},
+    kind::Kind,
+    slot::{Link, Slot},
+};
 use crate::{engine::Surface, plan::job::Shape};
 use ipc_channel::ipc::IpcSharedMemory;
 

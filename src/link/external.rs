@@ -1,8 +1,9 @@
 //! The `external` link: GL and a worker's OpenCL import the same memory, which Vulkan allocates.
 
 use super::{
-    Gl, Kind, Link, Slot,
-    gl::{Object, traced},
+    gl::{Gl, Object, traced},
+    kind::Kind,
+    slot::{Link, Slot},
     vulkan::{Allocation, Vulkan},
 };
 use crate::{

@@ -1,11 +1,13 @@
 //! The GL context, and textures and buffers that delete themselves.
 
 use crate::plan::job::Shape;
-use eframe::glow::{self, HasContext, PixelPackData, PixelUnpackData};
-use std::{
-    ffi::{CStr, c_void},
-    sync::Arc,
-};
+use eframe::glow;
+use eframe::glow::HasContext;
+use eframe::glow::PixelPackData;
+use eframe::glow::PixelUnpackData;
+use std::ffi::CStr;
+use std::ffi::c_void;
+use std::sync::Arc;
 
 /// Makes a GL call that the lab should see.
 macro_rules! traced {

@@ -1,15 +1,17 @@
 //! Keeps a session supplied with surfaces, and holds the picture that is showing.
 
 use super::{
-    Connection, Gl, Kind, Link, Slot,
+    connector::Connection,
     copy::Copy,
-    gl::{Name, Object},
+    gl::{Gl, Name, Object},
+    kind::Kind,
     painter::{Painter, Picture},
+    slot::{Link, Slot},
 };
 use crate::{
-    live::{Live, session::Delivery},
     media::camera::Camera,
     plan::job::{Shape, Show},
+    session::{Delivery, Live},
     trace::Call,
 };
 use image::RgbaImage;

@@ -1,6 +1,10 @@
 //! The `shared` link: OpenCL makes its image or buffer from GL's, with `cl_khr_gl_sharing`.
 
-use super::{Gl, Kind, Link, Slot, gl::Object};
+use super::{
+    gl::{Gl, Object},
+    kind::Kind,
+    slot::{Link, Slot},
+};
 use crate::{engine::Surface, plan::job::Shape};
 
 pub struct Shared;

@@ -1,7 +1,8 @@
 //! The orbit camera for 3-D vertices.
 
 use crate::plan::job::Geometry;
-use glam::{Mat4, Vec3};
+use glam::Mat4;
+use glam::Vec3;
 
 /// It looks at the origin, and from the start sees all of the cube from -1 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]

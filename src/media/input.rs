@@ -1,12 +1,14 @@
 //! Decodes the files that `@load` names.
 
 use crate::{
+    hash::key,
+    paths,
     plan::{
         MAX_SIDE,
         contents::{Input, Inputs, Raw},
         number::Scalar,
     },
-    source::{files, key},
+    storage::files,
 };
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use std::{
@@ -21,7 +23,7 @@ pub const MAX_INPUT_BYTES: u64 = 1 << 30;
 
 /// Whether a file's name says that it tells its own type and size, as a raw file does not.
 pub fn has_header(path: &Path) -> bool {
-    matches!(&*files::extension(path), "png" | "jpg" | "jpeg" | "exr" | "npy")
+    matches!(&*paths::extension(path), "png" | "jpg" | "jpeg" | "exr" | "npy")
 }
 
 /// Loads each file once, until it is told that the file has changed.
@@ -48,7 +50,7 @@ impl Inputs for InputCache {
     fn load(&mut self, path: &Path, raw: Option<Raw>) -> Result<Arc<Input>, String> {
         self.wanted.push(path.into());
         let read =
-            || decode(path, raw).map(Arc::new).map_err(|why| format!("cannot load {}: {why:#}", files::display(path)));
+            || decode(path, raw).map(Arc::new).map_err(|why| format!("cannot load {}: {why:#}", paths::display(path)));
         self.loaded.entry((path.into(), raw)).or_insert_with(read).clone()
     }
 }
@@ -72,7 +74,7 @@ fn decode(path: &Path, raw: Option<Raw>) -> anyhow::Result<Input> {
             bytes: bytes.into_owned(),
         });
     }
-    if files::extension(path) == "npy" {
+    if paths::extension(path) == "npy" {
         return super::npy::read(&bytes, key);
     }
     let reader = ImageReader::new(Cursor::new(&bytes)).with_guessed_format()?;

@@ -1,6 +1,8 @@
 //! Notices a JPEG that is cut short or damaged, where decoders fill in grey and say nothing.
 
-use zune_jpeg::{JpegDecoder, errors::DecodeErrors, zune_core::bytestream::ZCursor};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::ZCursor;
 
 const END_MARKER: &[u8] = b"\xff\xd9";
 

@@ -1,8 +1,8 @@
 //! Writes frames to PNG, EXR, GIF or MP4, on a thread of its own so that rendering goes on.
 
 use crate::{
-    source::files,
-    storage::{Changes, Staged},
+    paths,
+    storage::{Changes, Staged, files},
 };
 use anyhow::{Context, anyhow, bail, ensure};
 use image::{
@@ -38,14 +38,14 @@ enum Kind {
 
 impl Destination {
     pub fn of(path: &Path) -> anyhow::Result<Self> {
-        let kind = match &*files::extension(path) {
+        let kind = match &*paths::extension(path) {
             "png" => Kind::Still(ImageFormat::Png),
             "exr" => Kind::Still(ImageFormat::OpenExr),
             "gif" => Kind::Gif,
             "mp4" => Kind::Mp4,
             _ => bail!("{} must end in .png, .exr, .gif or .mp4", path.display()),
         };
-        let name = files::name(path);
+        let name = paths::name(path);
         let pattern =
             regex::Regex::new("^(.*)%([0-9]{0,2})d(.*)$")?.captures(&name).filter(|_| matches!(kind, Kind::Still(_)));
         let numbered = pattern.map(|parts| (parts[1].into(), parts[2].parse().unwrap_or(0), parts[3].into()));
@@ -53,7 +53,7 @@ impl Destination {
         ensure!(
             path.parent().is_some_and(Path::is_dir),
             "cannot write {}: its folder does not exist",
-            files::display(&path)
+            paths::display(&path)
         );
         Ok(Self { path, kind, numbered })
     }
@@ -80,7 +80,7 @@ impl Destination {
     pub fn earlier_take(&self) -> Vec<(u64, PathBuf)> {
         let Some((before, _, after)) = &self.numbered else { return Vec::new() };
         let numbered = |path: PathBuf| {
-            let index = files::name(&path).strip_prefix(before)?.strip_suffix(after)?.parse().ok()?;
+            let index = paths::name(&path).strip_prefix(before)?.strip_suffix(after)?.parse().ok()?;
             (self.file(index) == path).then_some((index, path))
         };
         let neighbours = files::list(&self.path.with_file_name("")).unwrap_or_default();

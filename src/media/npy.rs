@@ -2,16 +2,15 @@
 
 mod header;
 
-use crate::plan::{Extent, contents::Input, memory::Memory, number::Scalar, types::Type};
+use crate::plan::{
+    contents::Input,
+    memory::{Extent, Memory},
+    types::Type,
+};
 use anyhow::ensure;
-use header::Header;
+use header::{Header, code};
 use npyz::{DType, WriterBuilder};
 use std::io::Write;
-
-fn code(scalar: Scalar) -> String {
-    let order = if scalar.size() == 1 { '|' } else { '<' };
-    format!("{order}{}{}", &scalar.code()[..1], scalar.size())
-}
 
 /// The file's elements, little-endian and in C's order.
 pub fn read(file: &[u8], key: u64) -> anyhow::Result<Input> {

@@ -1,21 +1,27 @@
-//! Decides what each argument is, and which arguments are the same thing.
+//! Decides what each argument is, and which arguments stand for the same value or memory.
 
+mod display;
+mod load;
 mod macros;
+mod memory;
+mod parameter;
+mod pass;
+mod value;
 
 use super::{
-    Plan, Planned,
+    Plan,
+    built_ins::built_in,
     contents::Inputs,
     expr::{Expr, Variable},
     number::Number,
     preset::{Given, Settings, WHOLE_FILE, check_size},
     reflection::{Access, Argument, Reflection, Signature, Space},
     types::{Type, lane_name},
-    value::built_in,
 };
 use crate::{
-    diagnostics::Diagnostic,
+    finding::{Code, Finding, Span},
     source::{
-        Place, Source,
+        Source,
         annotation::{Annotation, Comment, Scope, Word, overlay},
         text::closest,
         usage::{Summary, Usage, Use},
@@ -30,17 +36,39 @@ use std::{
 /// How many names one expression may go through.
 const MAX_LOOKUPS: usize = 200;
 
-pub(super) struct Binder<'a> {
-    pub source: &'a Source,
-    pub reflection: &'a Reflection,
-    pub settings: &'a Settings,
-    pub kernels: Vec<Kernel<'a>>,
-    pub things: Vec<Thing>,
+/// A plan, and all that is wrong with it.
+#[derive(Debug, Default)]
+pub struct Planned {
     pub plan: Plan,
-    pub findings: RefCell<Vec<Diagnostic>>,
-    ignored: RefCell<Vec<Diagnostic>>,
+    /// Findings in annotations. With an error among them, the plan must not run.
+    pub findings: Vec<Finding>,
+    /// Errors in a preset's or `--set`'s names and values. The plan leaves those out.
+    pub ignored: Vec<Finding>,
+    /// Arguments that nothing can be passed to. The plan must not run.
+    pub unbound: Vec<Finding>,
+}
+
+impl Planned {
+    pub fn of(source: &Source, reflection: &Reflection, settings: &Settings, inputs: &mut dyn Inputs) -> Self {
+        Binder::new(source, reflection, settings).plan(inputs)
+    }
+
+    pub fn can_run(&self) -> bool {
+        self.unbound.is_empty() && !self.findings.iter().any(Finding::is_error)
+    }
+}
+
+struct Binder<'a> {
+    source: &'a Source,
+    reflection: &'a Reflection,
+    settings: &'a Settings,
+    kernels: Vec<Kernel<'a>>,
+    shared_arguments: Vec<SharedArgument>,
+    plan: Plan,
+    findings: RefCell<Vec<Finding>>,
+    ignored: RefCell<Vec<Finding>>,
     unfit_values: RefCell<BTreeSet<String>>,
-    pub unbound: Vec<Diagnostic>,
+    unbound: Vec<Finding>,
     /// The offsets of comments that belong to something.
     claimed: RefCell<HashSet<usize>>,
     /// Every name that a setting may use.
@@ -50,25 +78,25 @@ pub(super) struct Binder<'a> {
 }
 
 /// A kernel that runs.
-pub(super) struct Kernel<'a> {
-    pub signature: &'a Signature,
-    pub place: Place,
-    pub notes: Notes,
-    pub summary: Option<Rc<Summary>>,
-    pub slots: Vec<Slot>,
+struct Kernel<'a> {
+    signature: &'a Signature,
+    place: Span,
+    notes: Notes,
+    summary: Option<Rc<Summary>>,
+    slots: Vec<Slot>,
 }
 
 /// One argument of one kernel.
-pub(super) struct Slot {
-    pub thing: usize,
-    pub kind: Kind,
-    pub usage: Use,
+struct Slot {
+    shared: usize,
+    kind: Kind,
+    usage: Use,
     /// Its own annotations, without those of its namesakes.
-    pub notes: Notes,
+    notes: Notes,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Kind {
+enum Kind {
     Value(Type),
     Pointer(Type, Space),
     Local(Type),
@@ -77,33 +105,33 @@ pub(super) enum Kind {
 }
 
 /// What all arguments with one name and type stand for.
-pub(super) struct Thing {
-    pub name: String,
-    pub kind: Kind,
-    pub notes: Notes,
-    pub usage: Use,
-    pub place: Place,
+struct SharedArgument {
+    name: String,
+    kind: Kind,
+    notes: Notes,
+    usage: Use,
+    place: Span,
     /// The first kernel that takes it.
-    pub pass: usize,
+    pass: usize,
 }
 
-/// The annotations and prose on one thing.
+/// The annotations and prose on one shared argument.
 #[derive(Clone, Default)]
-pub(super) struct Notes {
-    pub annotations: Vec<Annotation>,
-    pub prose: String,
+struct Notes {
+    annotations: Vec<Annotation>,
+    prose: String,
 }
 
 impl Notes {
-    pub fn get(&self, word: Word) -> Option<&Annotation> {
+    fn get(&self, word: Word) -> Option<&Annotation> {
         self.annotations.iter().rfind(|annotation| annotation.word == word)
     }
 
-    pub fn has(&self, word: Word) -> bool {
+    fn has(&self, word: Word) -> bool {
         self.get(word).is_some()
     }
 
-    pub fn with(&self, overrides: &[Annotation]) -> Self {
+    fn with(&self, overrides: &[Annotation]) -> Self {
         Self { annotations: overlay(self.annotations.clone(), overrides), prose: self.prose.clone() }
     }
 }
@@ -121,13 +149,13 @@ impl Kind {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(source: &'a Source, reflection: &'a Reflection, settings: &'a Settings) -> Self {
+    fn new(source: &'a Source, reflection: &'a Reflection, settings: &'a Settings) -> Self {
         Self {
             source,
             reflection,
             settings,
             kernels: Vec::new(),
-            things: Vec::new(),
+            shared_arguments: Vec::new(),
             plan: Plan::default(),
             findings: RefCell::default(),
             ignored: RefCell::default(),
@@ -140,7 +168,7 @@ impl<'a> Binder<'a> {
         }
     }
 
-    pub fn plan(mut self, inputs: &mut dyn Inputs) -> Planned {
+    fn plan(mut self, inputs: &mut dyn Inputs) -> Planned {
         self.read_kernels();
         // Expressions may name any parameter or memory, so all are declared before any is described.
         self.declare_parameters();
@@ -153,32 +181,32 @@ impl<'a> Binder<'a> {
         self.plan.unfit_values = self.unfit_values.into_inner();
         let mut findings = self.findings.into_inner();
         let mut seen = HashSet::new();
-        findings.retain(|finding| seen.insert((finding.place.clone(), finding.message.clone())));
+        findings.retain(|finding| seen.insert((finding.span.clone(), finding.message.clone())));
         Planned { plan: self.plan, findings, ignored: self.ignored.into_inner(), unbound: self.unbound }
     }
 
-    pub fn report(&self, finding: Diagnostic) {
+    fn report(&self, finding: Finding) {
         self.findings.borrow_mut().push(finding);
     }
 
     /// Leaves out the value that was given for `name`.
-    pub fn ignore_value(&self, name: &str, why: Diagnostic) {
+    fn ignore_value(&self, name: &str, why: Finding) {
         self.unfit_values.borrow_mut().insert(name.into());
         self.ignored.borrow_mut().push(why);
     }
 
     /// The value, or `None` with the error reported.
-    pub fn checked<T>(&self, result: Result<T, Diagnostic>) -> Option<T> {
+    fn checked<T>(&self, result: Result<T, Finding>) -> Option<T> {
         result.map_err(|finding| self.report(finding)).ok()
     }
 
     /// What a preset or `--set` gives for `name`.
-    pub fn given(&self, name: &str) -> Option<&'a Given> {
+    fn given(&self, name: &str) -> Option<&'a Given> {
         self.value_names.borrow_mut().insert(name.into());
         self.settings.values.get(name)
     }
 
-    pub fn notes<'c>(&self, comments: impl IntoIterator<Item = &'c Comment>) -> Notes {
+    fn notes<'c>(&self, comments: impl IntoIterator<Item = &'c Comment>) -> Notes {
         let mut notes = Notes::default();
         for comment in comments.into_iter().filter(|c| self.is_live(c.span.start)) {
             self.claimed.borrow_mut().insert(comment.span.start);
@@ -195,7 +223,7 @@ impl<'a> Binder<'a> {
     }
 
     /// Warns of each annotation that cannot stand on `what`.
-    pub fn check_scope(&self, notes: &Notes, allowed: &[Scope], what: &str) {
+    fn check_scope(&self, notes: &Notes, allowed: &[Scope], what: &str) {
         for stray in notes.annotations.iter().filter(|annotation| !allowed.contains(&annotation.word.scope())) {
             self.report(misplaced(stray, &format!("on {what}")));
         }
@@ -226,12 +254,12 @@ impl<'a> Binder<'a> {
                 self.kernels.push(kernel);
             }
         }
-        for index in 0..self.things.len() {
-            let name = self.things[index].name.clone();
+        for index in 0..self.shared_arguments.len() {
+            let name = self.shared_arguments[index].name.clone();
             let mut overrides = self.overrides(&name, ARGUMENT_SCOPES);
             for kernel in &self.kernels {
                 for (_, argument) in
-                    kernel.slots.iter().zip(&kernel.signature.arguments).filter(|(s, _)| s.thing == index)
+                    kernel.slots.iter().zip(&kernel.signature.arguments).filter(|(s, _)| s.shared == index)
                 {
                     if argument.name != name {
                         overrides.extend(self.settings.overrides(&argument.name));
@@ -243,20 +271,20 @@ impl<'a> Binder<'a> {
                     )));
                 }
             }
-            self.things[index].notes = self.things[index].notes.with(&overrides);
+            self.shared_arguments[index].notes = self.shared_arguments[index].notes.with(&overrides);
         }
         if self.kernels.is_empty() {
-            let problem = Diagnostic::error("there is no kernel to run").at(source.place(0));
+            let problem = Finding::error(Code::NoKernel, "there is no kernel to run").at(source.place(0));
             self.unbound.push(problem.hint("Write one, such as: kernel void paint(write_only image2d_t out) { … }"));
         }
     }
 
     /// The overrides for `target` that fit `scopes`. A kernel and an argument may share a name.
-    pub fn overrides(&mut self, target: &str, scopes: &[Scope]) -> Vec<Annotation> {
+    fn overrides(&mut self, target: &str, scopes: &[Scope]) -> Vec<Annotation> {
         self.targets.insert(target.into());
-        let shared = self.reflection.kernels.iter().any(|kernel| kernel.name == target)
+        let is_both = self.reflection.kernels.iter().any(|kernel| kernel.name == target)
             && self.reflection.kernels.iter().flat_map(|kernel| &kernel.arguments).any(|a| a.name == target);
-        let fits = |a: &Annotation| !shared || a.word == Word::No || scopes.contains(&a.word.scope());
+        let fits = |a: &Annotation| !is_both || a.word == Word::No || scopes.contains(&a.word.scope());
         self.settings.overrides(target).into_iter().filter(fits).collect()
     }
 
@@ -277,7 +305,7 @@ impl<'a> Binder<'a> {
                 type_name => format!("kernelpad cannot pass anything to `{type_name} {}`", argument.name),
             };
             let hint = "Arguments can be numbers, vectors, structs, pointers to those, samplers and images.";
-            self.unbound.push(Diagnostic::error(message).at(place).hint(hint));
+            self.unbound.push(Finding::error(Code::Argument, message).at(place).hint(hint));
             return;
         };
         let usage = usage_of(argument, kernel.summary.as_deref());
@@ -285,36 +313,46 @@ impl<'a> Binder<'a> {
         if matches!(kind, Kind::Local(_)) {
             name = qualified.clone();
         }
-        let namesake =
-            |thing: &Thing| thing.name == name || thing.name.split_once('.').is_some_and(|(_, own)| own == name);
+        let namesake = |shared: &SharedArgument| {
+            shared.name == name || shared.name.split_once('.').is_some_and(|(_, own)| own == name)
+        };
         let index = self
-            .things
+            .shared_arguments
             .iter()
-            .position(|thing| namesake(thing) && thing.kind.shares_with(&kind))
+            .position(|shared| namesake(shared) && shared.kind.shares_with(&kind))
             .unwrap_or_else(|| {
-                if self.things.iter().any(|thing| thing.name == name) {
+                if self.shared_arguments.iter().any(|shared| shared.name == name) {
                     let message =
                         format!("`{name}` has another type here than before, so this is a second thing, `{qualified}`");
                     self.report(
-                        Diagnostic::warning(message).at(place.clone()).hint("Give both one type, or rename one."),
+                        Finding::warning(Code::Argument, message)
+                            .at(place.clone())
+                            .hint("Give both one type, or rename one."),
                     );
                     name = qualified;
                 }
                 let (kind, place, pass) = (kind.clone(), place.clone(), self.kernels.len());
-                self.things.push(Thing { name, kind, notes: Notes::default(), usage: Use::default(), place, pass });
-                self.things.len() - 1
+                self.shared_arguments.push(SharedArgument {
+                    name,
+                    kind,
+                    notes: Notes::default(),
+                    usage: Use::default(),
+                    place,
+                    pass,
+                });
+                self.shared_arguments.len() - 1
             });
-        let thing = &mut self.things[index];
-        thing.usage.merge(usage);
-        thing.notes.annotations.extend(written.annotations);
-        if thing.notes.prose.is_empty() {
-            thing.notes.prose = written.prose;
+        let shared = &mut self.shared_arguments[index];
+        shared.usage.merge(usage);
+        shared.notes.annotations.extend(written.annotations);
+        if shared.notes.prose.is_empty() {
+            shared.notes.prose = written.prose;
         }
         let fractional = matches!(&kind, Kind::Value(ty) if ty.numbers().all(|(scalar, _)| scalar.is_float()));
         if matches!(kind, Kind::Pointer(_, Space::Global)) || fractional {
-            thing.kind = kind.clone();
+            shared.kind = kind.clone();
         }
-        kernel.slots.push(Slot { thing: index, kind, usage, notes: own });
+        kernel.slots.push(Slot { shared: index, kind, usage, notes: own });
     }
 
     fn kind(&self, argument: &Argument) -> Option<Kind> {
@@ -335,21 +373,21 @@ impl<'a> Binder<'a> {
     }
 
     /// Parses one of an annotation's arguments. `local_x` and `local_y` are those of `pass`.
-    pub fn expr(&self, annotation: &Annotation, text: &str, pass: usize) -> Result<Expr, Diagnostic> {
+    fn expr(&self, annotation: &Annotation, text: &str, pass: usize) -> Result<Expr, Finding> {
         self.lookups.set(0);
         self.parse(&annotation.place, text, pass).map_err(|why| annotation.error(why))
     }
 
-    fn parse(&self, place: &Place, text: &str, pass: usize) -> Result<Expr, String> {
+    fn parse(&self, place: &Span, text: &str, pass: usize) -> Result<Expr, String> {
         Expr::parse(&self.with_bound_macros(place, text)?, &|name| self.resolve(name, place, pass))
     }
 
-    pub fn exprs(&self, annotation: &Annotation, pass: usize) -> Result<Vec<Expr>, Diagnostic> {
+    fn exprs(&self, annotation: &Annotation, pass: usize) -> Result<Vec<Expr>, Finding> {
         annotation.arguments.iter().map(|text| self.expr(annotation, text, pass)).collect()
     }
 
     /// Arguments that may use numbers and macros only.
-    pub fn constants(&self, annotation: &Annotation, texts: &[String]) -> Result<Vec<Number>, Diagnostic> {
+    fn constants(&self, annotation: &Annotation, texts: &[String]) -> Result<Vec<Number>, Finding> {
         let constant = |text: &String| {
             let number = self.expr(annotation, text, 0)?.constant().filter(|number| number.real().is_finite());
             number.ok_or_else(|| annotation.error(format!("`{text}` must be a fixed, finite number")))
@@ -357,7 +395,7 @@ impl<'a> Binder<'a> {
         texts.iter().map(constant).collect()
     }
 
-    fn resolve(&self, name: &str, place: &Place, pass: usize) -> Result<Expr, String> {
+    fn resolve(&self, name: &str, place: &Span, pass: usize) -> Result<Expr, String> {
         if self.lookups.replace(self.lookups.get() + 1) > MAX_LOOKUPS {
             return Err(format!("`{name}` is defined in terms of itself"));
         }
@@ -376,7 +414,11 @@ impl<'a> Binder<'a> {
                 None => return Err(format!("`{base}` is memory: write {base}.count, {base}.width or {base}.height")),
             }));
         }
-        let computed = self.things.iter().find(|thing| thing.name == name).and_then(|thing| thing.notes.get(Word::Is));
+        let computed = self
+            .shared_arguments
+            .iter()
+            .find(|shared| shared.name == name)
+            .and_then(|shared| shared.notes.get(Word::Is));
         if let Some((is, [text])) = computed.map(|is| (is, &is.arguments[..]))
             && built_in(name, None).is_none()
         {
@@ -392,7 +434,8 @@ impl<'a> Binder<'a> {
             Some(lanes) if lanes.len() == 1 && last.is_empty() => Ok(lanes[0].clone()),
             Some(lanes) if let Some(lane) = lane(lanes.len()) => Ok(lanes[lane].clone()),
             _ => {
-                let known = self.things.iter().map(|thing| &*thing.name).chain(["width", "height", "pass_index"]);
+                let known =
+                    self.shared_arguments.iter().map(|shared| &*shared.name).chain(["width", "height", "pass_index"]);
                 let guess =
                     closest(base, known).filter(|near| *near != base).map(|near| format!(" (did you mean `{near}`?)"));
                 Err(format!("`{name}` is no number, scalar parameter or macro{}", guess.unwrap_or_default()))
@@ -432,7 +475,8 @@ impl<'a> Binder<'a> {
         for entry in &self.settings.annotate {
             self.findings.borrow_mut().extend(entry.note().problems);
             if !self.targets.contains(&entry.target) && !names.contains(&entry.target) {
-                let problem = Diagnostic::error(format!("no kernel or argument is called `{}`", entry.target));
+                let problem =
+                    Finding::error(Code::Setting, format!("no kernel or argument is called `{}`", entry.target));
                 let plain = self.targets.iter().filter(|target| !target.contains('.'));
                 self.plan.unfit_overrides.insert(entry.target.clone());
                 self.ignored.borrow_mut().push(problem.at(entry.place.clone()).hint(suggestion(&entry.target, plain)));
@@ -442,14 +486,14 @@ impl<'a> Binder<'a> {
 }
 
 /// A kernel's name in the source. PoCL puts a prefix on one that is called like a built-in.
-pub(super) fn written_name(signature: &Signature) -> &str {
+fn written_name(signature: &Signature) -> &str {
     signature.name.strip_prefix("_cl_").unwrap_or(&signature.name)
 }
 
 const ARGUMENT_SCOPES: &[Scope] = &[Scope::Value, Scope::Memory, Scope::Argument];
 
 /// Names the nearest of `known`, or lists them.
-pub(super) fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> String {
+fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> String {
     let known: Vec<_> = known.map(String::as_str).collect();
     match closest(name, known.iter().copied()) {
         Some(near) => format!("Did you mean `{near}`?"),
@@ -458,7 +502,7 @@ pub(super) fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a String>
     }
 }
 
-fn misplaced(annotation: &Annotation, place: &str) -> Diagnostic {
+fn misplaced(annotation: &Annotation, place: &str) -> Finding {
     let home = match annotation.word.scope() {
         Scope::Kernel => "in the comment directly above a kernel, with no blank line between",
         Scope::Memory => "in a comment after a kernel's image or pointer argument",
@@ -467,7 +511,7 @@ fn misplaced(annotation: &Annotation, place: &str) -> Diagnostic {
         Scope::File => "in any comment, or under \"*\" in a preset",
         Scope::Override => "in a preset or after --annotate",
     };
-    Diagnostic::warning(format!("@{} has no effect {place}", annotation.word.name()))
+    Finding::warning(Code::Annotation, format!("@{} has no effect {place}", annotation.word.name()))
         .at(annotation.place.clone())
         .hint(format!("It belongs {home}."))
 }

@@ -6,7 +6,7 @@ use super::{
     records::Move,
     types::Type,
 };
-use crate::source::key;
+use crate::hash::key;
 use serde::{Deserialize, Serialize};
 use std::{path::Path, sync::Arc};
 

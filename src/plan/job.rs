@@ -6,11 +6,10 @@ use super::{
     memory::{Image, Levels},
     pass::Sampler,
     pixels::Pixels,
-    statistics::Statistics,
     types::Type,
 };
 use serde::{Deserialize, Serialize};
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Job {
@@ -46,12 +45,12 @@ pub enum Op {
     Rewind,
     Run(Step),
     Show(Show),
-    /// Answers with [`Reading::Bytes`].
+    /// Answers with the bytes of those elements.
     Read {
         memory: String,
         elements: std::ops::Range<usize>,
     },
-    /// Answers with [`Reading::Statistics`].
+    /// Answers with statistics.
     Measure {
         memory: String,
         element: Type,
@@ -65,8 +64,8 @@ pub struct Binary {
     pub options: String,
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
-    /// Its kernels check their accesses, and take the [fence](crate::fence)'s arguments.
-    pub fenced: bool,
+    /// Its kernels check their accesses, and take the arguments of the [checks](crate::bounds).
+    pub checked: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -204,22 +203,4 @@ impl Show {
     pub fn has_alpha(&self) -> bool {
         matches!(self, Self::Picture(picture) if picture.channels[3].is_some())
     }
-}
-
-/// What a finished job gives back.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Report {
-    /// One for each [`Op::Read`] and [`Op::Measure`].
-    pub readings: Vec<Reading>,
-    /// The device's time for each step, if asked for.
-    pub timings: Vec<(String, Duration)>,
-    pub calls: Vec<crate::trace::Call>,
-    /// How long the steps and the showing took.
-    pub busy: Duration,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Reading {
-    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
-    Statistics(Statistics),
 }

@@ -1,9 +1,10 @@
 //! Signatures, annotations and a preset become passes, memory and parameters, as plain data.
 //!
-//! A [`Plan`] holds expressions, so one plan serves every canvas size and value. A [`Scope`]
+//! A [`Plan`] holds expressions, so one plan serves every canvas size and value. A [`scope::Scope`]
 //! evaluates them for one frame, and a [`schedule::Scheduler`] turns that into a [`job::Job`].
 
-mod binder;
+pub mod binder;
+mod built_ins;
 pub mod contents;
 pub mod display;
 pub mod expr;
@@ -18,25 +19,16 @@ pub mod probe;
 mod records;
 pub mod reflection;
 pub mod schedule;
-mod scope;
+pub mod scope;
 pub mod statistics;
 pub mod types;
-mod value;
 
-pub use scope::{Clock, Controls, Extent, Scope, Values};
-
-use crate::{
-    diagnostics::Diagnostic,
-    source::{Place, Source},
-};
-use contents::Inputs;
+use crate::finding::Span;
 use display::Display;
 use expr::Variable;
 use memory::Memory;
 use parameter::Parameter;
 use pass::Pass;
-use preset::Settings;
-use reflection::Reflection;
 use std::collections::BTreeSet;
 
 /// The canvas of `render`, when nothing says otherwise.
@@ -61,28 +53,6 @@ pub struct Plan {
     pub unfit_overrides: BTreeSet<String>,
 }
 
-/// A plan, and all that is wrong with it.
-#[derive(Debug, Default)]
-pub struct Planned {
-    pub plan: Plan,
-    /// Findings in annotations. With an error among them, the plan must not run.
-    pub findings: Vec<Diagnostic>,
-    /// Errors in a preset's or `--set`'s names and values. The plan leaves those out.
-    pub ignored: Vec<Diagnostic>,
-    /// Arguments that nothing can be passed to. The plan must not run.
-    pub unbound: Vec<Diagnostic>,
-}
-
-impl Planned {
-    pub fn of(source: &Source, reflection: &Reflection, settings: &Settings, inputs: &mut dyn Inputs) -> Self {
-        binder::Binder::new(source, reflection, settings).plan(inputs)
-    }
-
-    pub fn can_run(&self) -> bool {
-        self.unbound.is_empty() && !self.findings.iter().any(Diagnostic::is_error)
-    }
-}
-
 impl Plan {
     pub fn memory(&self, name: &str) -> Option<usize> {
         self.memories.iter().position(|memory| memory.name == name)
@@ -93,7 +63,7 @@ impl Plan {
     }
 
     /// Where the kernel with this name is defined.
-    pub fn place_of(&self, kernel: &str) -> Option<Place> {
+    pub fn place_of(&self, kernel: &str) -> Option<Span> {
         self.passes.iter().find(|pass| pass.name == kernel).map(|pass| pass.place.clone())
     }
 

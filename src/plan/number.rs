@@ -1,7 +1,19 @@
 //! Numbers as users write them, and as devices store them.
 
+use Scalar::F16;
+use Scalar::F32;
+use Scalar::F64;
+use Scalar::I8;
+use Scalar::I16;
+use Scalar::I32;
+use Scalar::I64;
+use Scalar::U8;
+use Scalar::U16;
+use Scalar::U32;
+use Scalar::U64;
 use half::f16;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 use std::fmt;
 
 /// Whole numbers stay exact, so that a 64-bit seed arrives as typed.
@@ -82,8 +94,6 @@ pub enum Scalar {
     F32,
     F64,
 }
-
-use Scalar::{F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
 
 impl Scalar {
     pub const ALL: [Self; 11] = [I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64];

@@ -1,18 +1,17 @@
 //! Presets, and the settings that they share with `--set`, `--annotate` and the window.
 
-mod writing;
-
 use super::{
     MAX_SIDE,
     number::{Number, Scalar},
     parameter::Parameter,
 };
 use crate::{
-    diagnostics::Diagnostic,
+    finding::{Code, Finding, Span},
+    paths,
     source::{
-        Environment, Place, SourceFile,
         annotation::{Annotation, Note},
-        files,
+        file::{FileReader, SourceFile},
+        load::Environment,
         options::Define,
     },
 };
@@ -52,7 +51,7 @@ pub struct Settings {
 pub struct Given {
     pub value: Value,
     /// `None` on the command line.
-    pub place: Option<Place>,
+    pub place: Option<Span>,
 }
 
 /// Annotations for an argument, a kernel, `kernel.argument` or [`WHOLE_FILE`].
@@ -61,7 +60,7 @@ pub struct Override {
     pub target: String,
     pub text: String,
     /// Paths in `text` are relative to its file.
-    pub place: Place,
+    pub place: Span,
     /// It was made in the window, so no file or command line has it.
     pub from_window: bool,
 }
@@ -86,21 +85,23 @@ struct Stored {
 }
 
 impl Preset {
-    pub fn parse(file: &SourceFile) -> Result<Self, Diagnostic> {
+    pub fn parse(file: &SourceFile, files: &dyn FileReader) -> Result<Self, Finding> {
         let stored: Stored = toml::from_str(&file.text).map_err(|error| {
             let place = file.place(error.span().map_or(0, |span| span.start));
             let typographic =
                 file.text.lines().nth(place.line - 1).is_some_and(|line| line.contains(['\u{a0}', '“', '”', '−']));
             let hint =
                 typographic.then(|| "This line has a typographic quote, dash or blank. TOML needs plain ones.".into());
-            Diagnostic {
+            Finding {
                 hint,
-                ..Diagnostic::error(format!("this preset cannot be read: {}", error.message().trim())).at(place)
+                ..Finding::error(Code::Preset, format!("this preset cannot be read: {}", error.message().trim()))
+                    .at(place)
             }
         })?;
-        let path = |written: &str| files::beside(&file.path, written.replace('\\', "/"));
+        let path = |written: &str| files.resolve(&paths::beside(&file.path, written.replace('\\', "/")));
         let size = stored.size.map(|size| {
-            check_size(*size.get_ref()).map_err(|why| Diagnostic::error(why).at(file.place(size.span().start)))
+            check_size(*size.get_ref())
+                .map_err(|why| Finding::error(Code::Preset, why).at(file.place(size.span().start)))
         });
         let mut settings = Settings {
             size: size.transpose()?,
@@ -113,7 +114,9 @@ impl Preset {
         }
         for (target, value, place) in entries(stored.annotate, file) {
             let Value::String(text) = value else {
-                return Err(Diagnostic::error(format!("the annotations of `{target}` must be one string")).at(place));
+                return Err(
+                    Finding::error(Code::Preset, format!("the annotations of `{target}` must be one string")).at(place)
+                );
             };
             settings.annotate.push(Override { target, text, place, from_window: false });
         }
@@ -122,7 +125,7 @@ impl Preset {
 }
 
 /// A table's entries, with inner tables spread out under dotted names.
-fn entries(table: BTreeMap<Spanned<String>, Value>, file: &SourceFile) -> Vec<(String, Value, Place)> {
+fn entries(table: BTreeMap<Spanned<String>, Value>, file: &SourceFile) -> Vec<(String, Value, Span)> {
     let located = table.into_iter().map(|(key, value)| (file.place(key.span().start), spread(key.into_inner(), value)));
     located.flat_map(|(place, all)| all.into_iter().map(move |(name, value)| (name, value, place.clone()))).collect()
 }
@@ -159,8 +162,8 @@ impl Settings {
         self.annotate.iter().filter(|o| o.target == target).flat_map(|o| o.note().annotations).collect()
     }
 
-    pub fn environment(&self) -> Result<Environment, Diagnostic> {
-        let define = |text: &String| Define::parse(text).map_err(Diagnostic::error);
+    pub fn environment(&self) -> Result<Environment, Finding> {
+        let define = |text: &String| Define::parse(text).map_err(|why| Finding::error(Code::Setting, why));
         Ok(Environment {
             include_folders: self.include_folders.clone(),
             defines: self.defines.iter().map(define).collect::<Result<_, _>>()?,
@@ -172,9 +175,9 @@ impl Settings {
 }
 
 impl Override {
-    /// One given on the command line. Its paths are relative to the working folder.
-    pub fn typed(target: &str, text: &str) -> Self {
-        let place = Place { file: files::absolute(Path::new("--annotate")), line: 1, column: 1 };
+    /// One that no file has. Its paths are relative to `folder`.
+    pub fn typed(target: &str, text: &str, folder: &Path) -> Self {
+        let place = Span::start_of(folder.join("--annotate"));
         Self { target: target.into(), text: text.into(), place, from_window: false }
     }
 
@@ -217,10 +220,10 @@ impl Given {
     }
 
     /// An error in the value of `name`.
-    pub(super) fn error(&self, name: &str, message: impl std::fmt::Display) -> Diagnostic {
+    pub(super) fn error(&self, name: &str, message: impl std::fmt::Display) -> Finding {
         match &self.place {
-            Some(place) => Diagnostic::error(format!("{name}: {message}")).at(place.clone()),
-            None => Diagnostic::error(format!("--set {name}: {message}")),
+            Some(place) => Finding::error(Code::Setting, format!("{name}: {message}")).at(place.clone()),
+            None => Finding::error(Code::Setting, format!("--set {name}: {message}")),
         }
     }
 }

@@ -12,7 +12,10 @@ use super::{
     reflection::{Layouts, Signature, Space},
     types::{Field, LANES, MAX_FIELDS, Type},
 };
-use crate::source::{Source, key, lex::splice, outline::Declarator};
+use crate::{
+    hash::key,
+    source::{Source, lex::splice, outline::Declarator},
+};
 use std::{
     collections::{BTreeSet, HashMap},
     fmt::Write,

@@ -1,14 +1,16 @@
 //! Turns a plan into each frame's ops, remembering what the engine already holds.
 
 use super::{
-    Scope,
     display::{Drawing, Style},
     expr::Variable,
     job::{Argument, Binary, Geometry, Op, Part, Picture, Show, Spec, Step},
     pass::Binding,
-    scope::bytes,
+    scope::{Scope, bytes},
 };
-use crate::{diagnostics::Diagnostic, source::key};
+use crate::{
+    finding::{Code, Finding},
+    hash::key,
+};
 use std::{
     collections::{HashMap, VecDeque},
     sync::Arc,
@@ -19,10 +21,10 @@ const LOADED_PROGRAMS: usize = 8;
 
 /// The program that a frame runs.
 #[derive(Clone, Debug)]
-pub struct Code {
+pub struct Executable {
     pub binary: Arc<Binary>,
     /// The same with bounds checks, which then runs in its place.
-    pub fenced: Option<Arc<Binary>>,
+    pub checked: Option<Arc<Binary>>,
     /// A draft's float literals, which its kernels take as a last argument.
     pub literals: Option<Vec<u8>>,
     /// It may round otherwise than the final build.
@@ -31,14 +33,14 @@ pub struct Code {
     pub borrowed: Option<(Arc<Binary>, Vec<String>)>,
 }
 
-impl Code {
+impl Executable {
     /// As any other host would run it, to be timed.
-    pub fn unfenced(&self) -> Self {
-        Self { fenced: None, ..self.clone() }
+    pub fn unchecked(&self) -> Self {
+        Self { checked: None, ..self.clone() }
     }
 
     fn running(&self) -> &Arc<Binary> {
-        self.fenced.as_ref().unwrap_or(&self.binary)
+        self.checked.as_ref().unwrap_or(&self.binary)
     }
 
     /// The earlier final, if it is the one that runs `kernel`.
@@ -97,18 +99,18 @@ impl Scheduler {
     }
 
     /// The next frame, which the engine must then run. An error changes nothing.
-    pub fn frame(&mut self, scope: &Scope, code: &Code) -> Result<Frame, Diagnostic> {
+    pub fn frame(&mut self, scope: &Scope, code: &Executable) -> Result<Frame, Finding> {
         let plan = scope.plan;
         let specs = specs(scope)?;
         let steps = (0..plan.passes.len()).map(|pass| step(scope, pass, code)).collect::<Result<Vec<_>, _>>()?;
         // An `@once` does not rerun because time passes or the mouse moves.
         let timeless = scope.clone().during(Default::default(), Default::default());
         let depends = |pass: usize| {
-            let step = step(&timeless, pass, &Code { literals: None, ..code.clone() })?;
+            let step = step(&timeless, pass, &Executable { literals: None, ..code.clone() })?;
             Ok(key((step.arguments, step.ranges, step.repeats, plan.passes[pass].code)))
         };
         let once = (0..plan.passes.len()).map(|pass| plan.passes[pass].once.then(|| depends(pass)).transpose());
-        let once = once.collect::<Result<Vec<_>, Diagnostic>>()?;
+        let once = once.collect::<Result<Vec<_>, Finding>>()?;
 
         let mut frame = Frame { setup: self.load(code.running()), steps: Vec::new() };
         frame.setup.extend(code.borrowed.iter().flat_map(|(binary, _)| self.load(binary)));
@@ -175,7 +177,7 @@ impl Scheduler {
 }
 
 /// What each memory needs, if the device has room for all.
-fn specs(scope: &Scope) -> Result<Vec<Spec>, Diagnostic> {
+fn specs(scope: &Scope) -> Result<Vec<Spec>, Finding> {
     let memories = &scope.plan.memories;
     let specs = (0..memories.len()).map(|memory| scope.spec(memory)).collect::<Result<Vec<_>, _>>()?;
     let total: u64 = specs.iter().map(|spec| spec.bytes() as u64).sum();
@@ -186,7 +188,7 @@ fn specs(scope: &Scope) -> Result<Vec<Spec>, Diagnostic> {
                 bytes(total),
                 bytes(scope.device.global_memory)
             );
-            Err(Diagnostic::error(message)
+            Err(Finding::error(Code::MemorySize, message)
                 .at(largest.place.clone())
                 .hint(format!("`{}` is the largest: lower its @size.", largest.name)))
         }
@@ -195,7 +197,7 @@ fn specs(scope: &Scope) -> Result<Vec<Spec>, Diagnostic> {
 }
 
 /// The dispatches of the pass at `index`.
-pub fn step(scope: &Scope, index: usize, code: &Code) -> Result<Step, Diagnostic> {
+pub fn step(scope: &Scope, index: usize, code: &Executable) -> Result<Step, Finding> {
     let pass = &scope.plan.passes[index];
     let repeats = scope.repeats(pass)?;
     let name = |memory: usize| scope.plan.memories[memory].name.clone();
@@ -221,7 +223,7 @@ pub fn step(scope: &Scope, index: usize, code: &Code) -> Result<Step, Diagnostic
             .map(|at| argument(binding, &scope.at_pass(at)))
             .collect()
     });
-    let mut arguments = arguments.collect::<Result<Vec<_>, Diagnostic>>()?;
+    let mut arguments = arguments.collect::<Result<Vec<_>, Finding>>()?;
     let lender = code.lender(&pass.signature.name);
     arguments
         .extend(code.literals.clone().filter(|_| lender.is_none()).map(|literals| vec![Argument::Pointer(literals)]));
@@ -237,7 +239,7 @@ pub fn step(scope: &Scope, index: usize, code: &Code) -> Result<Step, Diagnostic
 }
 
 /// What the canvas shows, unless that is a table or nothing.
-pub fn show(scope: &Scope) -> Result<Option<Show>, Diagnostic> {
+pub fn show(scope: &Scope) -> Result<Option<Show>, Finding> {
     match &scope.plan.display {
         Some(display) if let Style::Geometry(drawing) = &display.style => {
             Ok(Some(Show::Geometry(geometry(scope, display.memory, drawing)?)))
@@ -248,7 +250,7 @@ pub fn show(scope: &Scope) -> Result<Option<Show>, Diagnostic> {
 }
 
 /// A memory as a picture, if its elements make pixels.
-pub fn picture(scope: &Scope, index: usize) -> Result<Option<Picture>, Diagnostic> {
+pub fn picture(scope: &Scope, index: usize) -> Result<Option<Picture>, Finding> {
     let memory = &scope.plan.memories[index];
     let Some(pixels) = memory.pixels else { return Ok(None) };
     let (size, channels) = (scope.picture_size(index)?, pixels.layout.positions());
@@ -263,21 +265,22 @@ pub fn picture(scope: &Scope, index: usize) -> Result<Option<Picture>, Diagnosti
     }))
 }
 
-fn geometry(scope: &Scope, positions: usize, drawing: &Drawing) -> Result<Geometry, Diagnostic> {
+fn geometry(scope: &Scope, positions: usize, drawing: &Drawing) -> Result<Geometry, Finding> {
     let mut end = 0_usize;
     let mut part = |memory: usize| {
         let (offset, length) = (end.next_multiple_of(16), scope.spec(memory)?.bytes());
         end = offset + length;
-        Ok::<_, Diagnostic>(Part { memory: scope.plan.memories[memory].name.clone(), offset, length })
+        Ok::<_, Finding>(Part { memory: scope.plan.memories[memory].name.clone(), offset, length })
     };
     let place = &scope.plan.memories[positions].place;
     let positions = (part(positions)?, drawing.positions);
     let vertices = positions.0.length / drawing.positions.stride;
     if vertices == 0 {
         let (name, bytes, needed) = (&positions.0.memory, positions.0.length, drawing.positions.stride);
-        return Err(Diagnostic::error(format!(
-            "`{name}` holds no whole vertex: it has {bytes} bytes, and one takes {needed}"
-        ))
+        return Err(Finding::error(
+            Code::Output,
+            format!("`{name}` holds no whole vertex: it has {bytes} bytes, and one takes {needed}"),
+        )
         .at(place.clone())
         .hint("Raise its @size."));
     }
@@ -285,9 +288,12 @@ fn geometry(scope: &Scope, positions: usize, drawing: &Drawing) -> Result<Geomet
         let colors = part(memory)?;
         let count = colors.length / attribute.stride;
         if count < vertices {
-            return Err(Diagnostic::error(format!("`{}` has {count} colours for {vertices} vertices", colors.memory))
-                .at(scope.plan.memories[memory].place.clone())
-                .hint(format!("Write @size {}.count.", positions.0.memory)));
+            return Err(Finding::error(
+                Code::Output,
+                format!("`{}` has {count} colours for {vertices} vertices", colors.memory),
+            )
+            .at(scope.plan.memories[memory].place.clone())
+            .hint(format!("Write @size {}.count.", positions.0.memory)));
         }
         Ok((colors, attribute))
     });

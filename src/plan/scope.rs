@@ -7,12 +7,12 @@ use super::{
     display::Style,
     expr::{Expr, Variable},
     job::Spec,
-    memory::Size,
+    memory::{Extent, Size},
     number::Number,
     pass::{Located, Value},
     reflection::Device,
 };
-use crate::{diagnostics::Diagnostic, source::Place};
+use crate::finding::{Code, Finding, Span};
 use serde::{Deserialize, Serialize};
 use std::{cell::Cell, collections::BTreeMap};
 
@@ -40,29 +40,6 @@ pub struct Controls {
 impl Default for Controls {
     fn default() -> Self {
         Self { mouse: [0.0; 4], mouse_delta: [0.0; 2], keys: [0; 256] }
-    }
-}
-
-/// The size of a memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Extent {
-    pub sides: [usize; 3],
-    /// The sides count pixels, not elements.
-    pub pixels: bool,
-}
-
-impl Extent {
-    pub fn line(count: usize) -> Self {
-        Self { sides: [count, 1, 1], pixels: false }
-    }
-
-    /// How many of its sides count.
-    pub fn rank(&self) -> usize {
-        if self.sides[2] > 1 { 3 } else { 1 + usize::from(self.pixels) }
-    }
-
-    pub fn items(&self) -> usize {
-        self.sides.into_iter().fold(1, usize::saturating_mul)
     }
 }
 
@@ -101,11 +78,11 @@ impl<'a> Scope<'a> {
         Self { clock, controls, ..self }
     }
 
-    pub fn evaluate(&self, expr: &Expr) -> Result<Number, Diagnostic> {
+    pub fn evaluate(&self, expr: &Expr) -> Result<Number, Finding> {
         expr.evaluate(&|variable| self.variable(variable))
     }
 
-    fn variable(&self, variable: Variable) -> Result<Number, Diagnostic> {
+    fn variable(&self, variable: Variable) -> Result<Number, Finding> {
         Ok(match variable {
             Variable::Time => Number::Real(self.clock.time),
             Variable::Dt => Number::Real(self.clock.dt),
@@ -123,10 +100,10 @@ impl<'a> Scope<'a> {
         })
     }
 
-    fn nested<T>(&self, place: &Place, evaluate: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+    fn nested<T>(&self, place: &Span, evaluate: impl FnOnce() -> Result<T, Finding>) -> Result<T, Finding> {
         if self.depth.get() > MAX_DEPTH {
             let hint = "Give one of the sizes or values that refer to each other as a number.";
-            return Err(Diagnostic::error("this depends on itself").at(place.clone()).hint(hint));
+            return Err(Finding::error(Code::Annotation, "this depends on itself").at(place.clone()).hint(hint));
         }
         self.depth.set(self.depth.get() + 1);
         let result = evaluate();
@@ -134,7 +111,7 @@ impl<'a> Scope<'a> {
         result
     }
 
-    fn lane(&self, index: usize, lane: usize) -> Result<Number, Diagnostic> {
+    fn lane(&self, index: usize, lane: usize) -> Result<Number, Finding> {
         let parameter = &self.plan.parameters[index];
         let number = match self.values.get(&parameter.name).filter(|moved| moved.len() == parameter.lanes) {
             Some(moved) => moved[lane],
@@ -144,12 +121,12 @@ impl<'a> Scope<'a> {
     }
 
     /// The present value of a parameter.
-    pub fn parameter(&self, index: usize) -> Result<Vec<Number>, Diagnostic> {
+    pub fn parameter(&self, index: usize) -> Result<Vec<Number>, Finding> {
         (0..self.plan.parameters[index].lanes).map(|lane| self.lane(index, lane)).collect()
     }
 
     /// A value as the device takes it.
-    pub fn bytes(&self, value: &Value) -> Result<Vec<u8>, Diagnostic> {
+    pub fn bytes(&self, value: &Value) -> Result<Vec<u8>, Finding> {
         let mut bytes = vec![0; value.ty.size];
         for ((scalar, offset), expr) in value.ty.numbers().zip(&value.numbers) {
             scalar.write(self.evaluate(expr)?, &mut bytes[offset..]);
@@ -158,7 +135,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Up to three expressions, rounded down, with 1 for the missing ones.
-    fn sides(&self, exprs: &[Expr], place: &Place, what: &str, least: usize) -> Result<[usize; 3], Diagnostic> {
+    fn sides(&self, exprs: &[Expr], place: &Span, what: &str, least: usize) -> Result<[usize; 3], Finding> {
         let mut sides = [1; 3];
         for (side, expr) in sides.iter_mut().zip(exprs) {
             // The nudge keeps 0.1 * 30 from rounding down to 2.
@@ -166,7 +143,7 @@ impl<'a> Scope<'a> {
             if !(real >= least as f64 && real < 2f64.powi(48)) {
                 let message =
                     format!("{what} comes to {}, and must be at least {least} and finite", (real * 1e3).round() / 1e3);
-                return Err(Diagnostic::error(message)
+                return Err(Finding::error(Code::Annotation, message)
                     .at(place.clone())
                     .hint("max(1, …) keeps an expression in bounds."));
             }
@@ -175,11 +152,11 @@ impl<'a> Scope<'a> {
         Ok(sides)
     }
 
-    pub(super) fn located(&self, located: &Located, what: &str, least: usize) -> Result<[usize; 3], Diagnostic> {
+    pub(super) fn located(&self, located: &Located, what: &str, least: usize) -> Result<[usize; 3], Finding> {
         self.sides(&located.exprs, &located.place, what, least)
     }
 
-    pub fn extent(&self, index: usize) -> Result<Extent, Diagnostic> {
+    pub fn extent(&self, index: usize) -> Result<Extent, Finding> {
         let memory = &self.plan.memories[index];
         let [width, height] = self.canvas;
         let canvas = Extent { sides: [width, height, 1], pixels: true };
@@ -206,7 +183,7 @@ impl<'a> Scope<'a> {
     }
 
     /// What the device must allocate for a memory, if it can.
-    pub fn spec(&self, index: usize) -> Result<Spec, Diagnostic> {
+    pub fn spec(&self, index: usize) -> Result<Spec, Finding> {
         let (memory, device) = (&self.plan.memories[index], self.device);
         let extent = self.extent(index)?;
         let spec = Spec {
@@ -233,13 +210,13 @@ impl<'a> Scope<'a> {
         } else {
             return Ok(spec);
         };
-        Err(Diagnostic::error(problem)
+        Err(Finding::error(Code::MemorySize, problem)
             .at(memory.place.clone())
             .hint("Lower its @size or the canvas size, or use a global buffer of a smaller type."))
     }
 
     /// The width and height that a memory has as a picture. A line of elements wraps into rows.
-    pub fn picture_size(&self, index: usize) -> Result<[usize; 2], Diagnostic> {
+    pub fn picture_size(&self, index: usize) -> Result<[usize; 2], Finding> {
         let (memory, extent) = (&self.plan.memories[index], self.extent(index)?);
         let count = (extent.items() / memory.pixels.map_or(1, |pixels| pixels.elements)).max(1);
         let size = match extent.sides {
@@ -249,7 +226,7 @@ impl<'a> Scope<'a> {
             _ => [count.isqrt(), count.div_ceil(count.isqrt())],
         };
         super::preset::check_size(size).map_err(|why| {
-            Diagnostic::error(format!("`{}` cannot be shown: {why}", memory.name)).at(memory.place.clone())
+            Finding::error(Code::Output, format!("`{}` cannot be shown: {why}", memory.name)).at(memory.place.clone())
         })
     }
 

@@ -1,7 +1,8 @@
 //! A summary of a memory's numbers, small enough to send for each frame.
 
-use super::types::Type;
-use serde::{Deserialize, Serialize};
+use crate::plan::types::Type;
+use serde::Deserialize;
+use serde::Serialize;
 
 pub const BINS: usize = 128;
 const PLOT_STEPS: usize = 512;

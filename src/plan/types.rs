@@ -97,3 +97,13 @@ impl PartialEq for Type {
 pub fn lane_name(lane: usize, lanes: usize) -> String {
     if lanes <= 4 { "xyzw"[lane..=lane].into() } else { format!("s{lane:x}") }
 }
+
+/// One item for each lane. A single one fills them all.
+pub(super) fn fill_lanes<T: Clone>(items: Vec<T>, lanes: usize) -> Result<Vec<T>, String> {
+    match &items[..] {
+        [only] => Ok(vec![only.clone(); lanes]),
+        _ if items.len() == lanes => Ok(items),
+        _ if lanes == 1 => Err(format!("expected one value, and found {}", items.len())),
+        _ => Err(format!("expected 1 or {lanes} values, and found {}", items.len())),
+    }
+}

@@ -1,7 +1,10 @@
 //! `@word arguments` in comments.
 
-use super::{Place, Source, files, lex::Token, text::closest};
-use crate::diagnostics::Diagnostic;
+use super::{lex::Token, text::closest};
+use crate::{
+    finding::{Code, Finding, Span},
+    paths,
+};
 use std::{ops::Range, path::PathBuf};
 
 /// What an annotation may stand on.
@@ -95,7 +98,7 @@ const FOREIGN: &[&str] = &[
 pub struct Annotation {
     pub word: Word,
     pub arguments: Vec<String>,
-    pub place: Place,
+    pub place: Span,
 }
 
 /// What one comment, or one override, says.
@@ -104,10 +107,10 @@ pub struct Note {
     pub annotations: Vec<Annotation>,
     /// The words that belong to no annotation.
     pub prose: String,
-    pub problems: Vec<Diagnostic>,
+    pub problems: Vec<Finding>,
 }
 
-/// A comment of a [`Source`].
+/// A comment of a flattened text.
 #[derive(Debug)]
 pub struct Comment {
     pub span: Range<usize>,
@@ -117,18 +120,20 @@ pub struct Comment {
 }
 
 impl Comment {
-    pub(super) fn of(source: &Source, token: &Token) -> Self {
-        let text = source.word(token);
+    /// `locate` tells where bytes of `flattened` came from.
+    pub(super) fn of(flattened: &str, token: &Token, locate: impl Fn(Range<usize>) -> Span) -> Self {
+        let text = token.text(flattened);
         let inside = text[2..].strip_suffix("*/").filter(|_| text.starts_with("/*")).unwrap_or(&text[2..]);
-        let note = Note::parse(inside, |offset| source.place(token.start + 2 + offset));
+        let start = token.start + 2;
+        let note = Note::parse(inside, |bytes| locate(start + bytes.start..start + bytes.end));
         Self { span: token.start..token.end, trailing: !token.first, note }
     }
 }
 
 impl Annotation {
-    /// Resolves a path written in this annotation.
+    /// Where a path that is written in this annotation leads.
     pub fn path(&self, written: &str) -> PathBuf {
-        files::beside(&self.place.file, written.replace('\\', "/"))
+        paths::beside(&self.place.file, written.replace('\\', "/"))
     }
 
     /// Those of its arguments that are expressions.
@@ -144,8 +149,8 @@ impl Annotation {
     }
 
     /// An error at this annotation, with its usage as the hint.
-    pub fn error(&self, message: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::error(format!("@{}: {message}", self.word.name()))
+    pub fn error(&self, message: impl std::fmt::Display) -> Finding {
+        Finding::error(Code::Annotation, format!("@{}: {message}", self.word.name()))
             .at(self.place.clone())
             .hint(format!("Write {}. Two blanks set a description apart.", self.word.usage()))
     }
@@ -189,9 +194,15 @@ struct Field<'a> {
     apart: bool,
 }
 
+impl Field<'_> {
+    fn end(&self) -> usize {
+        self.offset + self.text.len()
+    }
+}
+
 impl Note {
-    /// Parses a comment's inside. `place` locates an offset in `text`.
-    pub fn parse(text: &str, place: impl Fn(usize) -> Place) -> Self {
+    /// Parses a comment's inside. `locate` finds bytes of `text`.
+    pub fn parse(text: &str, locate: impl Fn(Range<usize>) -> Span) -> Self {
         let mut note = Self::default();
         let mut prose = Vec::new();
         let mut line_start = 0;
@@ -200,22 +211,26 @@ impl Note {
             let mut fields = fields(content, line_start + line.len() - content.len()).peekable();
             line_start += line.len();
             while let Some(field) = fields.next() {
-                let Some(word) = note.word(&field, &place) else {
+                let Some(word) = note.word(&field, &locate) else {
                     prose.push(field.text);
                     continue;
                 };
                 let (least, most) = word.arity();
                 let mut arguments = Vec::new();
+                let mut end = field.end();
                 loop {
                     let stretches = word == Word::Levels && arguments != ["auto"];
                     let enough = arguments.len() >= least + usize::from(stretches);
                     let belongs = |next: &Field| !(next.text.starts_with('@') || next.apart && enough);
                     match fields.next_if(|next| arguments.len() < most && belongs(next)) {
-                        Some(next) => arguments.push(unquote(next.text).to_owned()),
+                        Some(next) => {
+                            arguments.push(unquote(next.text).to_owned());
+                            end = next.end();
+                        }
                         None => break,
                     }
                 }
-                let annotation = Annotation { word, arguments, place: place(field.offset) };
+                let annotation = Annotation { word, arguments, place: locate(field.offset..end) };
                 if annotation.arguments.len() < least {
                     let plural = if least == 1 { "" } else { "s" };
                     note.problems.push(annotation.error(format!("needs at least {least} argument{plural}")));
@@ -229,7 +244,7 @@ impl Note {
     }
 
     /// The word that `field` names, noting a near miss.
-    fn word(&mut self, field: &Field, place: impl Fn(usize) -> Place) -> Option<Word> {
+    fn word(&mut self, field: &Field, locate: impl Fn(Range<usize>) -> Span) -> Option<Word> {
         let name = field.text.strip_prefix('@')?.to_lowercase();
         if let Some(word) = Word::ALL.iter().find(|word| word.name() == name) {
             return Some(*word);
@@ -240,9 +255,9 @@ impl Note {
             && !FOREIGN.contains(&&*name)
             && let Some(known) = closest(&name, names)
         {
-            let place = place(field.offset);
+            let place = locate(field.offset..field.end());
             self.problems.push(
-                Diagnostic::warning(format!("{} is not an annotation", field.text))
+                Finding::warning(Code::Annotation, format!("{} is not an annotation", field.text))
                     .hint(format!("Did you mean @{known}?"))
                     .fix(place.clone(), field.text, format!("@{known}"))
                     .at(place),

@@ -4,13 +4,16 @@
 //! header, becomes an `#error` line.
 
 use super::{
-    Segment, Source, SourceFile,
-    files::{self, Files},
+    Segment, Source,
+    file::{FileReader, SourceFile},
     lex::{self, Kind, Token},
     options::Define,
     outline::include_guard,
 };
-use crate::diagnostics::Diagnostic;
+use crate::{
+    finding::{Code, Finding},
+    paths,
+};
 use std::{
     collections::{HashMap, HashSet},
     io,
@@ -23,7 +26,12 @@ const MAX_DEPTH: usize = 64;
 const MAX_EXPANDED_BYTES: usize = 8 << 20;
 const MAX_INCLUDES: usize = 10_000;
 
-pub fn flatten(path: &Path, files: &Files, folders: &[PathBuf], defines: &[Define]) -> Result<Source, Diagnostic> {
+pub fn flatten(
+    path: &Path,
+    files: &dyn FileReader,
+    folders: &[PathBuf],
+    defines: &[Define],
+) -> Result<Source, Finding> {
     let mut flattener = Flattener {
         files,
         folders,
@@ -38,7 +46,7 @@ pub fn flatten(path: &Path, files: &Files, folders: &[PathBuf], defines: &[Defin
     };
     let root = flattener
         .read(path)
-        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", files::display(path))))??;
+        .map_err(|error| Finding::error(Code::File, format!("cannot read {}: {error}", paths::display(path))))??;
     for define in defines {
         flattener.generate(root, 0, &define.lines);
     }
@@ -47,7 +55,7 @@ pub fn flatten(path: &Path, files: &Files, folders: &[PathBuf], defines: &[Defin
 }
 
 struct Flattener<'a> {
-    files: &'a Files,
+    files: &'a dyn FileReader,
     folders: &'a [PathBuf],
     source: Source,
     scans: Vec<Rc<Scan>>,
@@ -96,7 +104,7 @@ fn header_name(argument: &str) -> Option<(String, bool)> {
 
 impl Flattener<'_> {
     /// The index of the file at `path`, read once.
-    fn read(&mut self, path: &Path) -> io::Result<Result<usize, Diagnostic>> {
+    fn read(&mut self, path: &Path) -> io::Result<Result<usize, Finding>> {
         if let Some(index) = self.source.files.iter().position(|file| file.path == path) {
             return Ok(Ok(index));
         }
@@ -108,7 +116,7 @@ impl Flattener<'_> {
         }))
     }
 
-    fn emit(&mut self, file: usize, certain: bool) -> Result<(), Diagnostic> {
+    fn emit(&mut self, file: usize, certain: bool) -> Result<(), Finding> {
         let scan = self.scans[file].clone();
         let once = scan.once && !self.open.is_empty();
         // A first, unconditional inclusion needs no guard: later ones are left out.
@@ -142,8 +150,9 @@ impl Flattener<'_> {
         Ok(())
     }
 
-    fn include(&mut self, from: usize, at: usize, include: &Include, certain: bool) -> Result<(), Diagnostic> {
-        let refuse = |this: &Self, why: String| Err(Diagnostic::error(why).at(this.source.files[from].place(at)));
+    fn include(&mut self, from: usize, at: usize, include: &Include, certain: bool) -> Result<(), Finding> {
+        let refuse =
+            |this: &Self, why: String| Err(Finding::error(Code::File, why).at(this.source.files[from].place(at)));
         self.includes += 1;
         if self.includes > MAX_INCLUDES || self.source.text.len() > MAX_EXPANDED_BYTES {
             let mib = MAX_EXPANDED_BYTES >> 20;
@@ -198,7 +207,7 @@ impl Flattener<'_> {
         name: &str,
         quoted: bool,
         certain: bool,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<(), Finding> {
         let file = match self.find(from, name, quoted) {
             Ok(file) => file?,
             Err(why) => {
@@ -216,11 +225,12 @@ impl Flattener<'_> {
         Ok(())
     }
 
-    fn find(&mut self, from: usize, name: &str, quoted: bool) -> Result<Result<usize, Diagnostic>, String> {
-        let beside = quoted.then(|| files::beside(&self.source.files[from].path, name));
-        let in_folders = self.folders.iter().map(|folder| files::absolute(&folder.join(name)));
-        let library = files::beside(&files::built_in("kernels/include/-"), name);
-        let candidates: Vec<_> = beside.into_iter().chain(in_folders).chain([library]).collect();
+    fn find(&mut self, from: usize, name: &str, quoted: bool) -> Result<Result<usize, Finding>, String> {
+        let beside = quoted.then(|| paths::beside(&self.source.files[from].path, name));
+        let in_folders = self.folders.iter().map(|folder| folder.join(name));
+        let library = paths::beside(&paths::built_in("kernels/include/-"), name);
+        let candidates: Vec<_> =
+            beside.into_iter().chain(in_folders).chain([library]).map(|path| self.files.resolve(&path)).collect();
         for path in candidates {
             match self.read(&path) {
                 Ok(file) => return Ok(file),
@@ -261,17 +271,17 @@ fn header_tests(text: &str, line: &[Token]) -> Vec<(Range<usize>, Cut)> {
     calls.collect()
 }
 
-fn scan(file: &SourceFile) -> Result<Scan, Diagnostic> {
+fn scan(file: &SourceFile) -> Result<Scan, Finding> {
     let text = &*file.text;
     if let Some(at) = text.find('\0') {
-        return Err(Diagnostic::error("this is not a text file: it holds a zero byte")
+        return Err(Finding::error(Code::File, "this is not a text file: it holds a zero byte")
             .at(file.place(at))
             .hint("Save it as UTF-8, or as UTF-16 with a byte-order mark."));
     }
     let mut tokens = lex::lex(text);
     let unclosed = |token: &&Token| token.text(text).strip_prefix("/*").is_some_and(|rest| !rest.ends_with("*/"));
     if let Some(comment) = tokens.last().filter(unclosed) {
-        return Err(Diagnostic::error("this comment never ends")
+        return Err(Finding::error(Code::File, "this comment never ends")
             .at(file.place(comment.start))
             .hint("Close it with */."));
     }

@@ -1,6 +1,7 @@
 //! Preprocessing tokens of OpenCL C. Any text lexes.
 
-use logos::{Lexer, Logos};
+use logos::Lexer;
+use logos::Logos;
 use std::ops::Range;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]

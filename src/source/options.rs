@@ -9,7 +9,7 @@ use super::{
     lex::{self, Kind},
     text::closest,
 };
-use crate::diagnostics::Diagnostic;
+use crate::finding::Finding;
 use regex::Regex;
 use std::{ops::Range, path::PathBuf, sync::LazyLock};
 
@@ -110,7 +110,7 @@ impl Define {
 }
 
 impl Options {
-    pub fn add(&mut self, annotation: &Annotation) -> Result<(), Diagnostic> {
+    pub fn add(&mut self, annotation: &Annotation) -> Result<(), Finding> {
         for (_, option) in split(&annotation.arguments) {
             let refuse = |why| annotation.error(why).hint("Write -DNAME, -DNAME=VALUE or -DNAME=\"A VALUE\".");
             if let Some(folder) = option.strip_prefix("-I") {
@@ -129,7 +129,7 @@ impl Options {
     }
 }
 
-fn unknown(annotation: &Annotation, option: &str) -> Diagnostic {
+fn unknown(annotation: &Annotation, option: &str) -> Finding {
     let hint = match closest(option, SWITCHES.iter().copied()).filter(|_| option.len() > 4) {
         Some(near) => format!("Did you mean {near}?"),
         None if !option.starts_with('-') => "Two blanks set a description apart from the options.".into(),

@@ -5,9 +5,10 @@
 //! defined anew above each line that may expand it.
 
 use super::{
-    Place, Segment, Source, files,
+    Segment, Source,
     lex::{self, Kind, Token},
 };
+use crate::{finding::Span, paths};
 use std::{collections::HashSet, ops::Range};
 
 const LINE: &str = "__LINE__";
@@ -66,19 +67,19 @@ fn ends_line(source: &Source, before: &Token, after: &Token) -> bool {
     gap.matches('\n').count() > gap.matches('\\').count()
 }
 
-fn definitions(place: &Place) -> String {
+fn definitions(place: &Span) -> String {
     let (line, file) = (place.line, file_literal(place));
     format!("\n#undef {OUR_LINE}\n#define {OUR_LINE} {line}\n#undef {OUR_FILE}\n#define {OUR_FILE} {file}")
 }
 
 /// The file as findings name it, as a string of C.
-fn file_literal(place: &Place) -> String {
+fn file_literal(place: &Span) -> String {
     let escape = |c: char| match c {
         '"' | '\\' | '?' => format!("\\{c}"),
         _ if c.is_ascii_control() => format!("\\{:03o}", u32::from(c)),
         _ => c.into(),
     };
-    format!("\"{}\"", files::display(&place.file).chars().map(escape).collect::<String>())
+    format!("\"{}\"", paths::display(&place.file).chars().map(escape).collect::<String>())
 }
 
 /// Each new text stands for the place where its edit begins. The edits are in order.

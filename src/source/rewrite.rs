@@ -8,7 +8,7 @@ use super::{
     outline::Macro,
     usage::Usage,
 };
-use crate::diagnostics::Fix;
+use crate::finding::Fix;
 use std::{collections::HashSet, ops::Range};
 
 /// The hidden last argument of every function in a draft.
@@ -285,12 +285,12 @@ pub fn set_local(source: &Source, kernel: &str, annotation: &str) -> Option<Fix>
                 .arguments
                 .iter()
                 .try_fold("@local".len(), |at, argument| Some(at + text[at..].find(argument)? + argument.len()))?;
-            return Some(Fix { place: old.place.clone(), old: text[..end].into(), new: annotation.into() });
+            return Some(Fix { span: old.place.clone(), old: text[..end].into(), new: annotation.into() });
         }
     }
     let first = &source.outline.code[function.head.start];
     Some(Fix {
-        place: source.place(first.start),
+        span: source.place(first.start),
         old: source.word(first).into(),
         new: format!("// {annotation}\n{}", source.word(first)),
     })

@@ -2,10 +2,11 @@
 //! and can override, so it reads words and does not parse C.
 
 use super::{
-    Live, Source, key,
+    Source,
     lex::{self, is_name},
-    outline::Macro,
+    outline::{LiveArms, Macro},
 };
+use crate::hash::key;
 use std::{collections::HashMap, ops::Range, rc::Rc};
 
 /// Macro expansion stops growing a function past this many words.
@@ -69,7 +70,7 @@ pub struct Summary {
 /// Summarises the functions of one source, each once.
 pub struct Usage<'a> {
     source: &'a Source,
-    live: &'a Live,
+    live: &'a LiveArms,
     macros: HashMap<&'a str, &'a Macro>,
     /// The hash of each file-scope constant.
     constants: HashMap<&'a str, u64>,
@@ -81,7 +82,7 @@ pub struct Usage<'a> {
 type Word<'a> = (&'a str, usize);
 
 impl<'a> Usage<'a> {
-    pub fn new(source: &'a Source, live: &'a Live) -> Self {
+    pub fn new(source: &'a Source, live: &'a LiveArms) -> Self {
         let macros = source.outline.macros.iter().filter(|m| source.is_live(m.offset, live));
         let macros = macros.map(|m| (&*m.name, m)).collect();
         let summaries = source.outline.functions.iter().map(|f| (&*f.name, None)).collect();

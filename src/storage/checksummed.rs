@@ -1,7 +1,7 @@
 //! Files of a cache. Each begins with its hash, since a driver may crash on a damaged binary.
 
 use super::{Changes, make_folder_for};
-use crate::source::key;
+use crate::hash::key;
 use std::path::Path;
 
 /// `None` where the file is missing or damaged.

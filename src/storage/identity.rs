@@ -1,6 +1,8 @@
 //! What a file is besides its bytes: permissions, owner, extended attributes and other names.
 
-use std::{fs::File, io, path::Path};
+use std::fs::File;
+use std::io;
+use std::path::Path;
 
 /// Makes `new` like the file at `old`. Returns whether it can then take that file's place unnoticed.
 #[cfg(unix)]

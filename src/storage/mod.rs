@@ -3,13 +3,16 @@
 //! New contents wait in a hidden folder beside their target, until all of them are complete.
 
 pub mod checksummed;
+pub mod encoding;
+pub mod files;
 mod identity;
 mod signals;
 mod temporary;
+pub mod watcher;
 
 pub use temporary::{TemporaryFolder, abandon_all};
 
-use crate::source::files;
+use crate::paths;
 use anyhow::{Context, bail, ensure};
 use std::{
     collections::{HashMap, HashSet, hash_map::Entry},
@@ -29,7 +32,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 /// Makes the folder that `path` lies in.
 pub fn make_folder_for(path: &Path) -> anyhow::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", files::display(folder)))
+    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", paths::display(folder)))
 }
 
 /// Files that change together. Dropping this before [`Self::commit`] leaves them all as they were.
@@ -66,13 +69,13 @@ enum Arrival {
 }
 
 fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", files::display(path))
+    format!("cannot write {}", paths::display(path))
 }
 
 impl Changes {
     /// Changes that refuse to touch any of `inputs`, under any name.
     pub fn sparing(inputs: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { inputs: inputs.into_iter().filter(|input| !files::is_built_in(input)).collect(), ..Self::default() }
+        Self { inputs: inputs.into_iter().filter(|input| !paths::is_built_in(input)).collect(), ..Self::default() }
     }
 
     /// Refuses a file that must not be replaced. Returns whether there is one at `path`.
@@ -85,7 +88,7 @@ impl Changes {
             ensure!(metadata.is_file(), "it is no regular file");
             if let Some(input) = self.inputs.iter().find(|input| same_file::is_same_file(input, path).unwrap_or(false))
             {
-                bail!("that would replace {}, which is one of the inputs. Choose another name", files::display(input));
+                bail!("that would replace {}, which is one of the inputs. Choose another name", paths::display(input));
             }
             ensure!(!metadata.permissions().readonly(), "it is read-only");
             Ok(true)
@@ -173,7 +176,7 @@ fn follow_links(path: &Path) -> anyhow::Result<PathBuf> {
     let mut path = files::absolute(path);
     for _ in 0..MAX_LINKS {
         match fs::read_link(&path) {
-            Ok(next) => path = files::beside(&path, next),
+            Ok(next) => path = paths::beside(&path, next),
             Err(_) => return Ok(path),
         }
     }

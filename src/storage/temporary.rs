@@ -1,14 +1,15 @@
 //! Hidden folders that go away however the process ends. After a `kill -9`, the next one made beside them sees to that.
 
-use super::signals;
+use crate::storage::signals;
 use parking_lot::Mutex;
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs::{self, File},
-    io,
-    path::{Path, PathBuf},
-    sync::Once,
-};
+use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::fs;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::path::PathBuf;
+use std::sync::Once;
 
 const PREFIX: &str = ".kernelpad-";
 /// A file in each folder, locked for as long as the folder is in use.

@@ -1,8 +1,11 @@
-use super::*;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+use crate::storage::*;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::chown;
+use std::os::unix::fs::symlink;
 
 fn names(folder: &Path) -> Vec<String> {
-    files::list(folder).expect("a folder").iter().map(|path| files::name(path)).collect()
+    files::list(folder).expect("a folder").iter().map(|path| paths::name(path)).collect()
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! All that the user can ask for, with its name, shortcut and menu.
 
 use super::preferences::Tab;
-use crate::{diagnostics::Fix, link::Kind, source::Place};
+use crate::{
+    finding::{Fix, Span},
+    link::Kind,
+};
+use Action::*;
 use eframe::egui::{self, Key, KeyboardShortcut, Modifiers, Ui};
 use std::path::PathBuf;
 
@@ -52,13 +56,11 @@ pub enum Action {
     /// Though that loses unsaved work.
     QuitAnyway,
     SwitchToRivalText,
-    Show(Place),
+    Show(Span),
     Apply(Fix),
     UseDevice(usize),
     UseLink(Option<Kind>),
 }
-
-use Action::*;
 
 /// The menus. `None` is a separator.
 pub const MENUS: &[(&str, &[Option<Action>])] = &[

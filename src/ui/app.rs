@@ -18,12 +18,15 @@ use super::{
     theme,
 };
 use crate::{
+    bench::remote::{Painted, Remote},
+    build::project::Project,
     lesson::Lesson,
     link::{Gl, Kind, Screen},
-    live::{Live, Project, Session, inspection::Questions, session::Delivery, workspace::Workspace},
-    source::files,
+    paths,
+    session::{Delivery, Live, Session, inspection::Questions},
     trace,
     worker::Launch,
+    workspace::Workspace,
 };
 use eframe::egui::{self, CentralPanel, Context, Panel, Ui};
 use linking::Linking;
@@ -50,26 +53,6 @@ impl Start {
     pub fn with(project: Project, device: Option<String>) -> Self {
         Self { project, device, link: None, paused: false, lessons: None, remote: None }
     }
-}
-
-/// A hold on a running window.
-pub struct Remote {
-    pub live: Arc<Live>,
-    pub painted: mpsc::Receiver<Painted>,
-    pub repaint: Box<dyn Fn() + Send>,
-    /// Types text into the editor. `None` reverts the file.
-    pub keyboard: mpsc::Sender<Option<String>>,
-}
-
-/// GL has finished one frame of the window.
-pub struct Painted {
-    /// The kernel's frame that it is the first to show.
-    pub delivery: Option<Delivery>,
-    pub link: Kind,
-    pub at: Instant,
-    pub took: Duration,
-    /// The part of that before GL began, if the frame took typed text.
-    pub typing: Option<Duration>,
 }
 
 pub struct App {
@@ -203,7 +186,7 @@ impl App {
         let session = &mut *live.lock();
         if let Some(delivery) = delivery.as_ref().filter(|_| !session.is_playing()) {
             let (name, build) =
-                (files::stem(&session.project().target), if delivery.draft { "draft" } else { "final" });
+                (paths::stem(&session.project().target), if delivery.draft { "draft" } else { "final" });
             log::debug!("paused on {name}, frame {}, {build}", session.clock().frame);
         }
         self.workspace.sync(session);
@@ -305,7 +288,7 @@ impl App {
 
     fn retitle(&mut self, context: &Context, session: &Session) {
         let dirty = if self.workspace.documents.iter().any(|document| document.is_dirty()) { "• " } else { "" };
-        let title = format!("{dirty}{} – kernelpad", files::name(&session.project().target));
+        let title = format!("{dirty}{} – kernelpad", paths::name(&session.project().target));
         if title != self.title {
             self.preferences.note_recent(&session.project().target);
             context.send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));

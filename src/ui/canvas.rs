@@ -1,6 +1,7 @@
 //! The picture, and the mouse and keys over it.
 
 mod banners;
+mod placement;
 mod probe;
 
 pub use banners::{banners, explain};
@@ -8,15 +9,14 @@ pub use banners::{banners, explain};
 use super::{panels::table, preferences::Tab};
 use crate::{
     link::painter::{Picture, Sampling},
-    live::{Session, inspection::Questions},
     media::camera::Camera,
-    plan::{Controls, job::Show, number::Number, parameter::Widget},
+    plan::{job::Show, number::Number, parameter::Widget, scope::Controls},
+    session::{Session, inspection::Questions},
     trace::{self, Call},
 };
-use eframe::egui::{
-    self, Color32, Key, PointerButton, Pos2, Rect, Response, Sense, Ui, Vec2, emath::GuiRounding, vec2,
-};
+use eframe::egui::{self, Color32, Key, PointerButton, Rect, Response, Sense, Ui, Vec2, emath::GuiRounding};
 use parking_lot::Mutex;
+use placement::{Placement, pair};
 use std::sync::Arc;
 
 pub const BACKDROP: Color32 = Color32::from_rgb(10, 11, 14);
@@ -36,35 +36,6 @@ impl Default for Canvas {
     fn default() -> Self {
         Self { camera: Camera::default(), magnification: 1.0, shift: Vec2::ZERO, mouse: Vec2::ZERO }
     }
-}
-
-/// Where a picture of `size` pixels lies on the screen.
-#[derive(Clone, Copy)]
-struct Placement {
-    rect: Rect,
-    size: Vec2,
-}
-
-impl Placement {
-    /// A screen position, from 0 to 1 across the picture.
-    fn share(&self, position: Pos2) -> Vec2 {
-        (position - self.rect.min) / self.rect.size()
-    }
-
-    fn pixel(&self, position: Pos2) -> Option<[usize; 2]> {
-        let at = (self.share(position) * self.size).floor();
-        (at.min_elem() >= 0.0 && at.x < self.size.x && at.y < self.size.y).then_some([at.x as usize, at.y as usize])
-    }
-
-    /// The screen rectangle of a block of pixels.
-    fn block(&self, corner: [usize; 2], size: [usize; 2]) -> Rect {
-        let pixel = self.rect.size() / self.size;
-        Rect::from_min_size(self.rect.min + pair(corner) * pixel, pair(size) * pixel)
-    }
-}
-
-fn pair([x, y]: [usize; 2]) -> Vec2 {
-    vec2(x as f32, y as f32)
 }
 
 impl Canvas {

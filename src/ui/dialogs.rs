@@ -1,18 +1,18 @@
 //! Questions to the user: which file, how to record, which language, where a dropped file goes.
 
 mod forms;
+mod purpose;
 
 pub use forms::Form;
+pub use purpose::{Purpose, Recording};
 
 use super::{action::Action, task::Task, theme};
 use crate::{
     export::{Export, Language},
-    live::{
-        Session,
-        batch::{Batch, Failure, Host, Timeline},
-    },
+    headless::batch::{Batch, Failure, Host},
     media::{camera::Camera, movie::Destination},
-    source::files,
+    paths,
+    session::Session,
 };
 use eframe::egui::{self, Context};
 use std::{
@@ -22,27 +22,6 @@ use std::{
 
 /// A system dialog that closes sooner than anyone could close it has not opened at all.
 const TOO_QUICK: Duration = Duration::from_millis(400);
-
-/// What a path is chosen for.
-#[derive(Clone)]
-pub enum Purpose {
-    Open,
-    SaveAs,
-    SavePreset,
-    Screenshot(image::RgbaImage),
-    Record(Recording),
-    Export(Language),
-}
-
-#[derive(Clone, Copy)]
-pub struct Recording {
-    pub size: [usize; 2],
-    pub timeline: Timeline,
-    /// The end of the file's name.
-    pub ending: &'static str,
-    /// The user has agreed to replace numbered files.
-    pub replaces_take: bool,
-}
 
 /// What a background job ends with.
 enum Done {
@@ -60,35 +39,6 @@ pub struct Dialogs {
     /// Whether the format's reference is open.
     pub reference: bool,
     markdown: egui_commonmark::CommonMarkCache,
-}
-
-impl Purpose {
-    fn title(&self) -> &'static str {
-        match self {
-            Self::Open => "Open a kernel or a preset",
-            Self::SaveAs => "Save the kernel as",
-            Self::SavePreset => "Save the values as a preset",
-            Self::Screenshot(_) => "Save the picture",
-            Self::Record(_) => "Record to",
-            Self::Export(_) => "Export into a folder",
-        }
-    }
-
-    fn suggestion(&self, session: &Session) -> PathBuf {
-        let target = &session.project().target;
-        let ending = match self {
-            Self::Open => {
-                return files::absolute(if files::is_built_in(target) { "-".as_ref() } else { target })
-                    .with_file_name("");
-            }
-            Self::SaveAs => "-copy.cl",
-            Self::SavePreset => "-values.toml",
-            Self::Screenshot(_) => ".png",
-            Self::Record(recording) => recording.ending,
-            Self::Export(_) => "-host",
-        };
-        Self::Open.suggestion(session).join(files::stem(target) + ending)
-    }
 }
 
 impl Dialogs {
@@ -109,7 +59,7 @@ impl Dialogs {
                     .add_filter("All files", &["*"])
                     .pick_file(),
                 Purpose::Export(_) => dialog.set_directory(folder).pick_folder(),
-                _ => dialog.set_directory(folder).set_file_name(files::name(&suggestion)).save_file(),
+                _ => dialog.set_directory(folder).set_file_name(paths::name(&suggestion)).save_file(),
             };
             let opened = chosen.is_some() || started.elapsed() > TOO_QUICK;
             (purpose, suggestion, opened.then_some(chosen))
@@ -217,19 +167,4 @@ impl Dialogs {
         }
         None
     }
-}
-
-/// The row that ends a form. Returns whether the user has agreed.
-fn conclude(ui: &mut egui::Ui, verb: &str, warning: Option<&str>) -> bool {
-    if let Some(warning) = warning {
-        theme::paragraph(ui, egui::RichText::new(warning).color(theme::Palette::of(ui).warning));
-    }
-    let row = ui.horizontal(|ui| {
-        let agreed = ui.button(verb).clicked();
-        if ui.button("Cancel").clicked() {
-            ui.close();
-        }
-        agreed
-    });
-    row.inner
 }

@@ -2,9 +2,10 @@
 
 use super::{action::Action, theme};
 use crate::{
-    live::project::{DEFAULT_PRESET, Project, built_in_presets},
+    build::project::{DEFAULT_PRESET, Project, built_in_presets},
+    paths,
     plan::preset::Preset,
-    source::files,
+    storage::files,
 };
 use eframe::egui::{self, Color32, Context, Rect, RichText, Sense, TextureHandle, Ui, UiBuilder, Vec2, vec2};
 use std::path::PathBuf;
@@ -29,7 +30,7 @@ struct Card {
 impl Card {
     fn load(context: &Context, path: PathBuf) -> Option<Self> {
         let bytes =
-            files::read(&files::built_in(&format!("assets/thumbnails/{}.jpg", files::stem(&path))), u64::MAX).ok();
+            files::read(&paths::built_in(&format!("assets/thumbnails/{}.jpg", paths::stem(&path))), u64::MAX).ok();
         let thumbnail = bytes
             .and_then(|bytes| image::load_from_memory(&bytes).ok())
             .map(|picture| theme::texture(context, &picture.into_rgba8()));
@@ -78,7 +79,7 @@ impl Gallery {
         let fresh = self.cards.is_empty();
         if fresh {
             self.cards = built_in_presets().into_iter().filter_map(|path| Card::load(context, path)).collect();
-            self.cards.sort_by_key(|card| files::stem(&card.path) != DEFAULT_PRESET);
+            self.cards.sort_by_key(|card| paths::stem(&card.path) != DEFAULT_PRESET);
         }
         let room = context.content_rect().size() - vec2(80.0, 130.0);
         let columns = ((room.x / (CARD.x + 8.0)) as usize).clamp(1, 6);
@@ -100,7 +101,7 @@ impl Gallery {
             });
             let wanted = self.filter.to_lowercase();
             let words = |card: &Card| {
-                format!("{} {} {}", files::stem(&card.path), card.preset.title, card.preset.description).to_lowercase()
+                format!("{} {} {}", paths::stem(&card.path), card.preset.title, card.preset.description).to_lowercase()
             };
             let mut cards: Vec<_> = self.cards.iter().filter(|card| words(card).contains(&wanted)).collect();
             cards.sort_by_key(|card| words(card).find(&wanted));

@@ -3,7 +3,8 @@
 //! egui gives a widget the pointer's last position in a frame. While a kernel slows the window, one
 //! frame can hold a release and later moves, and a slider would follow those.
 
-use eframe::egui::{Context, Event};
+use eframe::egui::Context;
+use eframe::egui::Event;
 
 /// The events that wait for the next frame.
 #[derive(Default)]

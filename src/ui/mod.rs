@@ -14,7 +14,7 @@ mod task;
 mod theme;
 
 pub use action::Action;
-pub use app::{App, Painted, Remote, Start};
+pub use app::{App, Start};
 pub use preferences::Tab;
 
 use crate::{folders, link::Gl};

@@ -1,7 +1,9 @@
 //! What the window remembers. egui itself keeps the theme, the zoom and the panels' sizes.
 
-use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
+use serde::Deserialize;
+use serde::Serialize;
+use std::path::Path;
+use std::path::PathBuf;
 
 const RECENT: usize = 10;
 
@@ -43,7 +45,7 @@ impl Default for Preferences {
 impl Preferences {
     pub fn note_recent(&mut self, path: &Path) {
         if self.recent.first().is_none_or(|first| first != path)
-            && !crate::source::files::is_built_in(path)
+            && !crate::paths::is_built_in(path)
             && path.to_str().is_some()
         {
             self.recent.retain(|other| other != path);

@@ -1,8 +1,10 @@
 //! Mends `window.ron` before eframe reads it, which trusts its numbers and panics on a bad one.
 
 use crate::storage;
-use regex::{Captures, Regex};
-use std::{ops::RangeInclusive, path::Path};
+use regex::Captures;
+use regex::Regex;
+use std::ops::RangeInclusive;
+use std::path::Path;
 
 /// What stands before a number, the values that it may have, and its default.
 const NUMBERS: [(&str, RangeInclusive<f64>, f64); 4] = [

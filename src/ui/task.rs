@@ -1,11 +1,13 @@
 //! Slow work on a thread, whose result a panel picks up.
 
-use eframe::egui::{self, Context, Ui};
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
-    mpsc,
-};
+use eframe::egui;
+use eframe::egui::Context;
+use eframe::egui::Ui;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc;
 
 /// Dropping a task, or starting it anew, cancels the work.
 pub struct Task<T> {

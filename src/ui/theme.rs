@@ -1,6 +1,6 @@
 //! Colours and spacing, for the dark and the light theme.
 
-use crate::diagnostics::Severity;
+use crate::finding::Severity;
 use eframe::egui::{self, Color32, Context, FontId, RichText, TextStyle, Theme, Ui, vec2};
 
 #[derive(Clone, Copy)]

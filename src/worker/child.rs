@@ -1,12 +1,9 @@
 //! The child process.
 
-use super::{containment, lifeline, obey, process::Greeting};
+use super::{containment, lifeline, obey::obey, progress::SharedProgress, protocol::Greeting};
 use anyhow::Context;
-use ipc_channel::ipc::{self, IpcSender, IpcSharedMemory};
-use std::{
-    path::PathBuf,
-    sync::atomic::{AtomicUsize, Ordering},
-};
+use ipc_channel::ipc::{self, IpcSender};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,8 +23,9 @@ pub fn serve(Arguments { address, engine_cache, writable }: Arguments) -> anyhow
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
     }
     let ((commands_in, commands), (events, events_out)) = (ipc::channel()?, ipc::channel()?);
-    let progress = IpcSharedMemory::from_byte(0, size_of::<AtomicUsize>());
+    let progress = SharedProgress::new();
     IpcSender::<Greeting>::connect(address)?.send((commands_in, events_out, progress.clone()))?;
+    let progress = progress.into_counter();
     if !writable.is_empty() {
         let advice = || format!("the worker cannot be contained ({}=1 does without)", containment::SWITCH);
         containment::contain(&writable).with_context(advice)?;
@@ -35,17 +33,11 @@ pub fn serve(Arguments { address, engine_cache, writable }: Arguments) -> anyhow
     let lifeline = lifeline::Watch::start();
     let mut engine = None;
     while let Ok(command) = commands.recv() {
-        let note = |op| counter(&progress).store(op, Ordering::Relaxed);
+        let note = |op| progress.set(op);
         let event = obey(&mut engine, Some(&engine_cache), lifeline.complete(command), note);
         if events.send(event).is_err() {
             break;
         }
     }
     lifeline::leave()
-}
-
-/// The counter at the start of a shared mapping.
-pub(super) fn counter(shared: &IpcSharedMemory) -> &AtomicUsize {
-    // SAFETY: mappings are aligned to a page and writable, and both sides only use this one atomically.
-    unsafe { AtomicUsize::from_ptr(shared[..size_of::<AtomicUsize>()].as_ptr().cast_mut().cast()) }
 }

@@ -1,11 +1,17 @@
 //! A worker for callers that may wait.
 
-use super::{Command, Event, Launch, Output, Reply, Worker, containment};
+use super::{
+    containment,
+    handle::Worker,
+    launch::Launch,
+    output::Output,
+    protocol::{Command, Event, Reply},
+};
 use crate::{
     diagnostics::fault::Fault,
-    engine::{Compiled, GlProperties, Product, Surface, Survey},
+    engine::{Compiled, GlProperties, Product, Surface, Survey, report::Report},
     plan::{
-        job::{Job, Report, Shape},
+        job::{Job, Shape},
         reflection::Device,
     },
     trace,

@@ -1,5 +1,6 @@
 //! Keeps a worker away from the user's files and the network. On a CPU driver a kernel is native code.
 
+use crate::paths;
 use std::path::PathBuf;
 
 /// Set to 1, it leaves workers as free as any process.
@@ -69,13 +70,13 @@ pub fn contain(_: &[PathBuf]) -> anyhow::Result<Containment> {
 /// and shared memory are not among them.
 #[cfg(target_os = "linux")]
 fn devices() -> Vec<PathBuf> {
-    use crate::source::files;
+    use crate::storage::files;
     const BEGINNINGS: &[&str] = &[
         "null", "zero", "dri", "accel", "dma_heap", "ion", "nvidia", "nvgpu", "nvhost", "nvmap", "kfd", "dxg", "mali",
         "kgsl", "galcore", "pvr",
     ];
     let mut all = files::list("/dev".as_ref()).unwrap_or_default();
-    all.retain(|path| BEGINNINGS.iter().any(|beginning| files::name(path).starts_with(beginning)));
+    all.retain(|path| BEGINNINGS.iter().any(|beginning| paths::name(path).starts_with(beginning)));
     all
 }
 

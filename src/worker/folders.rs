@@ -1,6 +1,9 @@
 //! The folders that one worker may write to, and the variables that send its driver there.
 
-use crate::{folders, source::files, storage::TemporaryFolder};
+use crate::{
+    folders,
+    storage::{TemporaryFolder, files},
+};
 use std::{
     ffi::OsString,
     fs, io,

@@ -1,7 +1,8 @@
-//! Runs a GL errand in a throw-away process, where a driver may crash or hang as it likes.
+//! Runs a piece of GL work in a throw-away process, where a driver may crash or hang as it likes.
 
 use super::{
-    Output, lifeline,
+    lifeline,
+    output::Output,
     process::{command, describe},
 };
 use crate::diagnostics::fault::Fault;
@@ -16,11 +17,11 @@ const PATIENCE: Duration = Duration::from_secs(120);
 /// Sets the answer apart from whatever drivers print.
 const MARK: &str = "kernelpad-answer ";
 
-/// Runs `kernelpad errand ARGUMENTS`, and returns what it passes to [`answer`].
+/// Runs `kernelpad isolated ARGUMENTS`, and returns what it passes to [`answer`].
 pub fn isolated<T: DeserializeOwned>(arguments: &[&str], device: Option<&str>) -> Result<T, Fault> {
     let unavailable = |error: std::io::Error| Fault::Unavailable(format!("cannot start a process: {error}"));
     let mut command = command();
-    command.arg("errand").args(device.map(|device| format!("--device={device}"))).args(arguments);
+    command.arg("isolated").args(device.map(|device| format!("--device={device}"))).args(arguments);
     let _lifeline = lifeline::Lifeline::attach(&mut command).map_err(unavailable)?;
     let mut child = command.spawn().map_err(unavailable)?;
     let (output, (sender, answers)) = (Output::default(), mpsc::channel());

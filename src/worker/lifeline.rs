@@ -1,7 +1,7 @@
 //! A child's standard input. When it closes, the parent is gone and the child exits, even in the
 //! middle of an endless kernel. On Linux it also carries the descriptors of external memory.
 
-use super::Command;
+use super::protocol::Command;
 use ipc_channel::ipc::IpcSender;
 pub use platform::{Lifeline, Watch};
 

@@ -1,6 +1,9 @@
 //! An engine on a thread of this process, as `cl_khr_gl_sharing` requires.
 
-use super::{Command, Listener, obey};
+use super::{
+    obey::obey,
+    protocol::{Command, Listener},
+};
 use crate::engine::Engine;
 use parking_lot::Mutex;
 use std::sync::{

@@ -1,12 +1,14 @@
 //! What kernels print and what drivers complain of, bounded however much there is.
 
 use parking_lot::Mutex;
-use std::{
-    collections::VecDeque,
-    io::{BufRead, BufReader, Read, Write},
-    sync::{Arc, Once},
-    thread::JoinHandle,
-};
+use std::collections::VecDeque;
+use std::io::BufRead;
+use std::io::BufReader;
+use std::io::Read;
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::Once;
+use std::thread::JoinHandle;
 
 /// The newest lines that are kept.
 const MAX_LINES: usize = 2000;

@@ -1,12 +1,16 @@
 //! The parent's side of a child process.
 
 use super::{
-    Command, Event, Launch, Listener, Output, containment,
+    containment,
     folders::{WorkerFolders, engine_cache},
+    launch::Launch,
     lifeline,
+    output::Output,
+    progress::Counter,
+    protocol::{Command, Greeting, Listener},
 };
 use crate::diagnostics::fault::Fault;
-use ipc_channel::ipc::{IpcOneShotServer, IpcReceiver, IpcSender, IpcSharedMemory};
+use ipc_channel::ipc::{IpcOneShotServer, IpcSender};
 use parking_lot::Mutex;
 use std::{
     io,
@@ -15,9 +19,6 @@ use std::{
     sync::{Arc, OnceLock, mpsc},
     thread,
 };
-
-/// What a child sends first: its ends of the two channels, and where it notes its progress.
-pub(super) type Greeting = (IpcSender<Command>, IpcReceiver<Event>, IpcSharedMemory);
 
 const POCL_SPECIALIZATION: &str = "POCL_WORK_GROUP_SPECIALIZATION";
 
@@ -43,7 +44,7 @@ pub(super) fn command() -> std::process::Command {
 pub struct Process {
     commands: mpsc::Sender<Command>,
     child: Arc<Mutex<Child>>,
-    progress: Arc<OnceLock<IpcSharedMemory>>,
+    progress: Arc<OnceLock<Counter>>,
     /// The one that it has to itself.
     pub folder: PathBuf,
 }
@@ -80,7 +81,7 @@ impl Process {
         let progress = process.progress.clone();
         thread::spawn(move || {
             if let Ok((_, (sender, events, shared))) = server.accept() {
-                progress.get_or_init(|| shared);
+                progress.get_or_init(|| shared.into_counter());
                 // Its own thread, because a send blocks while the child is stuck.
                 thread::spawn(move || queued.into_iter().try_for_each(|command| lifeline.send(command, &sender)));
                 while let Ok(event) = events.recv() {
@@ -111,7 +112,7 @@ impl Process {
     }
 
     pub fn progress(&self) -> usize {
-        self.progress.get().map_or(0, |shared| super::child::counter(shared).load(std::sync::atomic::Ordering::Relaxed))
+        self.progress.get().map_or(0, Counter::get)
     }
 }
 

@@ -6,9 +6,11 @@ use egui_kittest::{Harness, kittest::Queryable};
 use image::RgbaImage;
 use ipc_channel::ipc::IpcSharedMemory;
 use kernelpad::{
+    build::project::Project,
     engine::Surface,
-    live::{Project, Session, batch::Host, session::Delivery},
+    headless::batch::Host,
     plan::job::Show,
+    session::{Delivery, Session},
     ui::{Action, App, Start},
 };
 

@@ -89,11 +89,11 @@ fn tune_drops_sizes_that_change_the_output() {
 #[test]
 fn every_solution_passes_and_every_starter_fails() {
     let sandbox = Sandbox::new();
-    let folders = kernelpad::source::files::list(&repository("kernels/lessons")).unwrap();
+    let folders = kernelpad::storage::files::list(&repository("kernels/lessons")).unwrap();
     assert_eq!(folders.len(), 12);
     for (number, folder) in (1..).zip(folders) {
         sandbox.run(&format!("lesson {number} --check")).expect(1, &["Not yet"]);
-        let name = kernelpad::source::files::name(&folder);
+        let name = kernelpad::paths::name(&folder);
         sandbox.write(
             &format!("home/data/lessons/built-in/{name}/{name}.cl"),
             std::fs::read(folder.join("solution.cl")).unwrap(),

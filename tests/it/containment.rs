@@ -3,7 +3,7 @@
 use crate::support::{Sandbox, binary, drivers, use_in_this_process};
 use kernelpad::{
     engine::Product,
-    live::check::oclgrind,
+    headless::check::oclgrind_library,
     worker::{Client, Containment, Launch, Output},
 };
 use std::{io::ErrorKind, net::TcpListener, time::Duration};
@@ -75,7 +75,7 @@ fn no_driver_s_compiler_can_write_the_user_s_files() {
         ("Portable", format!("-DY=\"1\t{}\"", harmful.replace(' ', "\t")), Vec::new()),
         ("rusticl", harmful.clone(), mesa()),
         ("Clover", harmful.clone(), mesa()),
-        ("oclgrind", harmful.clone(), vec![("OPENCL_DYLIB_PATH", oclgrind().unwrap().into())]),
+        ("oclgrind", harmful.clone(), vec![("OPENCL_DYLIB_PATH", oclgrind_library().unwrap().into())]),
     ] {
         for uncontained in [true, false] {
             std::fs::write(&notes, "mine").unwrap();

@@ -1,10 +1,7 @@
 //! Build errors, hints and memory checks, on PoCL, Rusticl and Oclgrind.
 
 use crate::support::{Sandbox, drivers};
-use kernelpad::{
-    diagnostics,
-    source::{Source, files::Files},
-};
+use kernelpad::{diagnostics, source::Source, storage::files::Files};
 use serde_json::Value;
 
 fn json(sandbox: &Sandbox, arguments: &str, status: i32) -> Value {
@@ -53,9 +50,9 @@ fn a_fix_mends_each_classic_mistake() {
             .iter()
             .find_map(|finding| finding.fix.clone())
             .unwrap_or_else(|| panic!("no fix for {mistake}: {findings:?}"));
-        let at = mistake.char_indices().nth(fix.place.column - 1).map_or(mistake.len(), |(at, _)| at);
+        let at = mistake.char_indices().nth(fix.span.column - 1).map_or(mistake.len(), |(at, _)| at);
         assert_eq!(
-            (fix.place.line, format!("{}{}{}", &mistake[..at], fix.new, mistake[at..].strip_prefix(&fix.old).unwrap())),
+            (fix.span.line, format!("{}{}{}", &mistake[..at], fix.new, mistake[at..].strip_prefix(&fix.old).unwrap())),
             (4, mended.into())
         );
         assert_eq!(
@@ -91,7 +88,7 @@ fn the_assembler_s_complaint_about_constant_pointers_is_explained() {
         "ptxas error   : Program using constant pointers passed as entry function parameter cannot use cvta.const";
     let source = Source::load(&path, &files, &Default::default()).unwrap();
     let finding = diagnostics::of_build(&source, &[], log, Some("CL_BUILD_PROGRAM_FAILURE")).remove(0);
-    assert_eq!(finding.place.map(|place| place.line), Some(2));
+    assert_eq!(finding.span.map(|place| place.line), Some(2));
     assert!(finding.hint.is_some_and(|hint| hint.contains("Pass a pointer to the struct")));
 }
 

@@ -28,8 +28,8 @@ fn every_preset_renders_on_pocl_and_builds_on_rusticl() {
         let picture = sandbox.render(&format!("{name} --size 96x64 --frames 3"));
         assert!(picture.pixels().any(|pixel| pixel != picture.get_pixel(0, 0)), "{name} is blank");
         assert!(
-            kernelpad::source::files::read(
-                &kernelpad::source::files::built_in(&format!("assets/thumbnails/{name}.jpg")),
+            kernelpad::storage::files::read(
+                &kernelpad::paths::built_in(&format!("assets/thumbnails/{name}.jpg")),
                 u64::MAX
             )
             .is_ok()

@@ -1,12 +1,14 @@
 //! The editor, the inspector and the other panels, driven as a user would.
 
-use crate::app::Panels;
-use crate::support::{Sandbox, assert_pixels, flat};
+use crate::{
+    app::Panels,
+    support::{Sandbox, assert_pixels, flat},
+};
 use eframe::egui::{self, Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
 use kernelpad::{
-    live::Project,
-    source::files,
+    build::project::Project,
+    paths,
     ui::{Action, Tab},
 };
 
@@ -66,7 +68,7 @@ fn the_disk_and_unsaved_text_never_overwrite_each_other() {
 
 #[test]
 fn editing_a_built_in_preset_makes_a_copy() {
-    let mut panels = Panels::open(Project::at(files::built_in("presets/debayer.toml")), true);
+    let mut panels = Panels::open(Project::at(paths::built_in("presets/debayer.toml")), true);
     panels.settle();
     panels.act(Action::FocusEditor);
     panels.type_text("/* mine */");
@@ -174,7 +176,7 @@ fn a_dropped_picture_a_value_and_an_override_save_into_a_preset() {
 
 #[test]
 fn a_lesson_notices_its_solution() {
-    let mut panels = Panels::open(Project::at(files::built_in("assets/new.cl")), true);
+    let mut panels = Panels::open(Project::at(paths::built_in("assets/new.cl")), true);
     panels.act(Action::Lessons);
     panels.harness.query_all_by_label_contains("1. ").next().unwrap().click();
     panels.see("Not yet");

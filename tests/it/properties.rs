@@ -2,9 +2,10 @@
 
 use kernelpad::{
     diagnostics,
-    live::document::Document,
     plan::expr::Expr,
-    source::{Source, files::Files, lex, rewrite, text, usage::Usage},
+    source::{Source, lex, rewrite, usage::Usage},
+    storage::{encoding, files::Files},
+    workspace::document::Document,
 };
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 
@@ -39,7 +40,7 @@ proptest! {
         let mut findings = diagnostics::of_build(&source, &[], &format!("<kernel>:{line}:{column}: error: {message}\n{text}"), Some("a failure"));
         prop_assert!(findings[0].is_error());
         findings.extend(source.comments.iter().flat_map(|comment| comment.note.problems.clone()));
-        for place in findings.iter().filter_map(|finding| finding.place.as_ref()) {
+        for place in findings.iter().filter_map(|finding| finding.span.as_ref()) {
             prop_assert!(text.split('\n').nth(place.line - 1).is_some_and(|line| place.column <= line.chars().count() + 1));
         }
     }
@@ -54,7 +55,7 @@ proptest! {
 
     #[test]
     fn a_save_reads_back_as_typed(original in prop::collection::vec(select(vec![b'a', b'\n', b'\r', 0xe9]), 0..20), typed in "[ab\né]{0,20}") {
-        prop_assert_eq!(text::decode(&text::encode_like(&original, &typed)), typed);
+        prop_assert_eq!(encoding::decode(&encoding::encode_like(&original, &typed)), typed);
     }
 
     #[test]
@@ -63,9 +64,9 @@ proptest! {
         [before, after] in prop::array::uniform2(prop::collection::vec(select(b"ab\n\r\xe9\xea\xc3\xa9".to_vec()), 0..30)),
     ) {
         let file = |middle: &str| [mark, &before, middle.as_bytes(), &after].concat();
-        let text = text::decode(&file("X"));
-        prop_assert_eq!(text::encode_like(&file("X"), &text), file("X"));
-        prop_assert_eq!(text::encode_like(&file("X"), &text.replace('X', "Y Z")), file("Y Z"));
+        let text = encoding::decode(&file("X"));
+        prop_assert_eq!(encoding::encode_like(&file("X"), &text), file("X"));
+        prop_assert_eq!(encoding::encode_like(&file("X"), &text.replace('X', "Y Z")), file("Y Z"));
     }
 
     #[test]

@@ -1,22 +1,23 @@
 //! Drafts, caches and kept state never change what the picture ends as.
 
-use crate::app::Panels;
-use crate::support::{Sandbox, assert_pixels, flat, presets};
+use crate::{
+    app::Panels,
+    support::{Sandbox, assert_pixels, flat, presets},
+};
 use kernelpad::{
-    live::{
-        Project,
-        batch::{Batch, Host},
-    },
-    source::{files, rewrite::float_literal},
+    build::project::Project,
+    headless::batch::{Batch, Host},
+    paths,
+    source::rewrite::float_literal,
     ui::Action,
 };
 
 #[test]
 fn after_random_edits_every_preset_ends_as_its_final_build() {
     let mut random = fastrand::Rng::with_seed(5);
-    let mut panels = Panels::open(Project::at(files::built_in("assets/new.cl")), true);
+    let mut panels = Panels::open(Project::at(paths::built_in("assets/new.cl")), true);
     for name in presets() {
-        let mut project = Project::at(files::built_in(&format!("presets/{name}.toml")));
+        let mut project = Project::at(paths::built_in(&format!("presets/{name}.toml")));
         project.settings.size = Some([64, 32]);
         panels.session(|session| session.open(project.clone()));
         panels.settle();

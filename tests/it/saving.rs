@@ -51,7 +51,7 @@ fn a_recovery_file_of_release_0_2_comes_back_with_the_file_s_own_bytes() {
     let path = sandbox.write("k.cl", file(1)).path("k.cl");
     let (base, text) = (String::from_utf8_lossy(&file(1)).into_owned(), String::from_utf8_lossy(&file(2)).into_owned());
     let stored = serde_json::json!({ "version": 1, "path": path, "target": path, "text": text, "base": base });
-    let name = kernelpad::source::key(path.to_str().unwrap().as_bytes());
+    let name = kernelpad::hash::key(path.to_str().unwrap().as_bytes());
     let window = Window::open(sandbox.write(&format!("home/data/recovery/{name:016x}.json"), stored.to_string()), "");
     window.wait_for([2, 20, 51]);
     window.press("ctrl+s");

@@ -96,8 +96,8 @@ impl Sandbox {
 
     /// The names in a folder, hidden ones too, in order.
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let paths = kernelpad::source::files::list(&self.path(folder)).unwrap_or_default();
-        paths.iter().map(|path| kernelpad::source::files::name(path)).collect()
+        let paths = kernelpad::storage::files::list(&self.path(folder)).unwrap_or_default();
+        paths.iter().map(|path| kernelpad::paths::name(path)).collect()
     }
 
     /// Replaces `old` in a file, in place.
@@ -151,7 +151,7 @@ impl Sandbox {
 
 /// A sandbox each for PoCL, Rusticl and Oclgrind.
 pub fn drivers() -> [Sandbox; 3] {
-    let library = kernelpad::live::check::oclgrind().expect("Oclgrind is installed").display().to_string();
+    let library = kernelpad::headless::check::oclgrind_library().expect("Oclgrind is installed").display().to_string();
     [
         Sandbox::new(),
         Sandbox::new().with("KERNELPAD_DEVICE", "rusticl"),

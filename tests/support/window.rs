@@ -98,6 +98,13 @@ impl<'a> Window<'a> {
         });
     }
 
+    /// Waits until the status line counts an error, which may be in a tab that is not showing.
+    #[track_caller]
+    pub fn wait_for_any_error(&self) {
+        let is_red = |pixel: &Rgba<u8>| pixel[0] > 200 && pixel[1] < 150;
+        eventually("an error", || self.display.capture([0, 695, 200, 25]).pixels().any(is_red));
+    }
+
     pub fn xdotool(&self, arguments: &[&str]) {
         assert!(
             Command::new("xdotool")

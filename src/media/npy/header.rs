@@ -36,6 +36,11 @@ struct Written {
     shape: Vec<usize>,
 }
 
+pub fn code(scalar: Scalar) -> String {
+    let order = if scalar.size() == 1 { '|' } else { '<' };
+    format!("{order}{}{}", &scalar.code()[..1], scalar.size())
+}
+
 /// The header of `file`, and the data after it.
 pub fn split(file: &[u8]) -> anyhow::Result<(Header, &[u8])> {
     let (length, rest) = match file.strip_prefix(b"\x93NUMPY") {

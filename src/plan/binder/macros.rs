@@ -2,11 +2,11 @@
 
 use super::Binder;
 use crate::{
+    finding::Span,
     plan::{number::Number, reflection::Answer},
     source::{
-        Place,
         lex::splice,
-        questions::{MAX_QUESTIONS, plain_number},
+        questions::{MAX_QUESTIONS, gather::plain_number},
     },
 };
 use std::ops::Range;
@@ -15,12 +15,12 @@ use std::ops::Range;
 const ROUNDING: f64 = 1e-5;
 
 impl Binder<'_> {
-    fn answer(&self, place: &Place, expression: &str) -> Option<Answer> {
+    fn answer(&self, place: &Span, expression: &str) -> Option<Answer> {
         self.reflection.layouts.constants.get(self.source.questions.index(place, expression)?).copied()
     }
 
     /// The value of `name` in the annotation at `place`, if it is a macro.
-    pub(super) fn macro_value(&self, place: &Place, name: &str) -> Result<Option<Number>, String> {
+    pub(super) fn macro_value(&self, place: &Span, name: &str) -> Result<Option<Number>, String> {
         let source = self.source;
         if !source.questions.is_intricate(name) {
             let mut definitions = source.outline.macros.iter().filter(|m| m.name == name && m.parameters.is_none());
@@ -36,7 +36,7 @@ impl Binder<'_> {
     }
 
     /// `text` with the compiler's value for each sum in which a macro binds to its neighbours.
-    pub(super) fn with_bound_macros(&self, place: &Place, text: &str) -> Result<String, String> {
+    pub(super) fn with_bound_macros(&self, place: &Span, text: &str) -> Result<String, String> {
         let mut edits: Vec<(Range<usize>, String)> = Vec::new();
         for sum in self.source.questions.sums(text) {
             let answers = [&sum.as_written, &sum.parenthesised].map(|expression| self.answer(place, expression));

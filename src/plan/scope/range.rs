@@ -2,7 +2,7 @@
 
 use super::{Scope, bytes};
 use crate::{
-    diagnostics::Diagnostic,
+    finding::{Code, Finding},
     plan::{
         expr::Variable,
         job::Range,
@@ -20,17 +20,19 @@ const CANVAS_STEP: usize = 8;
 
 impl Scope<'_> {
     /// How often a pass is dispatched in a frame.
-    pub fn repeats(&self, pass: &Pass) -> Result<usize, Diagnostic> {
+    pub fn repeats(&self, pass: &Pass) -> Result<usize, Finding> {
         let Some(repeat) = &pass.repeat else { return Ok(1) };
         match self.located(repeat, "@repeat", 0)? {
             [count @ ..=MAX_REPEATS, ..] => Ok(count),
-            [count, ..] => Err(Diagnostic::error(format!("@repeat comes to {count}, and the limit is {MAX_REPEATS}"))
-                .at(repeat.place.clone())),
+            [count, ..] => {
+                Err(Finding::error(Code::Range, format!("@repeat comes to {count}, and the limit is {MAX_REPEATS}"))
+                    .at(repeat.place.clone()))
+            }
         }
     }
 
     /// The range before padding, and its number of dimensions.
-    fn global(&self, pass: &Pass) -> Result<([usize; 3], usize), Diagnostic> {
+    fn global(&self, pass: &Pass) -> Result<([usize; 3], usize), Finding> {
         if let Some(global) = &pass.global {
             return Ok((self.located(global, "@global", 1)?, global.exprs.len()));
         }
@@ -45,7 +47,7 @@ impl Scope<'_> {
     }
 
     /// The work-group size of the pass at `index`.
-    pub(super) fn group(&self, index: usize) -> Result<[usize; 3], Diagnostic> {
+    pub(super) fn group(&self, index: usize) -> Result<[usize; 3], Finding> {
         let pass = &self.plan.passes[index];
         if let Some(local) = &pass.local {
             return self.located(local, "@local", 1);
@@ -65,7 +67,7 @@ impl Scope<'_> {
     }
 
     /// The range of the pass at `index`, checked against the device.
-    pub fn range(&self, index: usize) -> Result<Range, Diagnostic> {
+    pub fn range(&self, index: usize) -> Result<Range, Finding> {
         let pass = &self.plan.passes[index];
         let (mut global, dimensions) = self.global(pass)?;
         let local = self.group(index)?;
@@ -73,9 +75,12 @@ impl Scope<'_> {
         let spell = |sides: [usize; 3]| Range::spell(&sides[..dimensions]);
         let refuse = |why: String, hint: &str| {
             let place = pass.local.as_ref().map_or(&pass.place, |local| &local.place);
-            Err(Diagnostic::error(format!("a work-group of {} does not fit `{}`: {why}", spell(local), pass.name))
-                .at(place.clone())
-                .hint(hint))
+            Err(Finding::error(
+                Code::Range,
+                format!("a work-group of {} does not fit `{}`: {why}", spell(local), pass.name),
+            )
+            .at(place.clone())
+            .hint(hint))
         };
         let items = local.into_iter().fold(1, usize::saturating_mul);
         if let Some(required) = pass.signature.required_group.filter(|&required| required != local) {
@@ -104,7 +109,9 @@ impl Scope<'_> {
             let (range, kernel) = (spell(global), &pass.name);
             let message = format!("the range of {range} is too large for `{kernel}`: the limit is {MAX_COUNT} {what}");
             let place = pass.global.as_ref().map_or(&pass.place, |global| &global.place);
-            return Err(Diagnostic::error(message).at(place.clone()).hint("Lower @global, and loop in the kernel."));
+            return Err(Finding::error(Code::Range, message)
+                .at(place.clone())
+                .hint("Lower @global, and loop in the kernel."));
         }
         let passed = pass.arguments.iter().map(|binding| self.local_bytes(binding, index)).sum::<Result<usize, _>>()?;
         let needed = passed as u64 + pass.signature.local_memory;
@@ -120,7 +127,7 @@ impl Scope<'_> {
     }
 
     /// The local memory that an argument of the pass at `index` takes.
-    pub fn local_bytes(&self, binding: &Binding, index: usize) -> Result<usize, Diagnostic> {
+    pub fn local_bytes(&self, binding: &Binding, index: usize) -> Result<usize, Finding> {
         let Binding::Local { element_size, count } = binding else { return Ok(0) };
         let sides = count.as_ref().map_or_else(|| self.group(index), |count| self.located(count, "@size", 1))?;
         Ok(sides.into_iter().fold(*element_size, usize::saturating_mul).min(1 << 48))

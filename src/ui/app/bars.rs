@@ -3,13 +3,14 @@
 use super::App;
 use crate::{
     link::Kind,
-    live::{Session, keeper, recovery::Unsaved},
-    source::files,
+    paths,
+    session::Session,
     ui::{
         action::{Action, MENUS},
         preferences::Tab,
         theme::{Palette, paragraph, sentence},
     },
+    workspace::{keeper, recovery::Unsaved},
 };
 use eframe::egui::{self, Align, Layout, RichText, Ui};
 
@@ -55,7 +56,7 @@ impl App {
         }
         for path in paths {
             let mark = if unsaved.contains(&path) { " (unsaved text)" } else { "" };
-            if ui.button(files::name(&path) + mark).on_hover_text(path.display().to_string()).clicked() {
+            if ui.button(paths::name(&path) + mark).on_hover_text(path.display().to_string()).clicked() {
                 self.actions.push(Action::OpenPath(path));
             }
         }

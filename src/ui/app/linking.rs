@@ -3,7 +3,7 @@
 use crate::{
     engine::Survey,
     link::{Connector, Kind, Refusal, Screen},
-    live::{Live, Session},
+    session::{Live, Session},
     ui::{task::Task, theme::sentence},
     worker::{Client, Launch, Output},
 };

@@ -2,11 +2,14 @@
 
 use super::App;
 use crate::{
+    build::project::{self, Project},
     folders,
-    live::{Project, Session, batch::Host, project},
+    headless::batch::Host,
     media::input,
+    paths,
     plan::preset::Settings,
-    source::files,
+    session::Session,
+    storage::files,
     ui::{
         action::Action,
         dialogs::{Form, Purpose},
@@ -98,7 +101,7 @@ impl App {
 
     /// A file that holds no text is data for the kernels that are open.
     fn open(&mut self, path: &Path, session: &mut Session) -> anyhow::Result<()> {
-        let project = if files::is_built_in(path) {
+        let project = if paths::is_built_in(path) {
             Project::at(path.into())
         } else {
             Project::named(path, Settings::default()).map_err(|finding| anyhow::anyhow!(finding.message))?
@@ -110,7 +113,7 @@ impl App {
                 return Ok(());
             }
         }
-        project.files.text(&project.target).with_context(|| format!("cannot open {}", files::display(path)))?;
+        project.files.text(&project.target).with_context(|| format!("cannot open {}", paths::display(path)))?;
         self.workspace.open(session, project);
         self.canvas = Default::default();
         Ok(())
@@ -150,7 +153,7 @@ impl App {
 }
 
 fn is_kernel_or_preset(path: &Path) -> bool {
-    matches!(&*files::extension(path), "cl" | "ocl" | "opencl" | "c" | "h" | "txt" | "toml")
+    matches!(&*paths::extension(path), "cl" | "ocl" | "opencl" | "c" | "h" | "txt" | "toml")
 }
 
 fn report(session: &mut Session, outcome: anyhow::Result<()>) {

@@ -2,8 +2,8 @@
 
 use super::App;
 use crate::{
-    live::Session,
     media::movie::{Destination, Movie},
+    session::Session,
     ui::dialogs::Purpose,
 };
 use eframe::egui::Context;

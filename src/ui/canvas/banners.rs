@@ -1,7 +1,7 @@
 //! Words on the canvas: why there is no picture, and what has just happened.
 
 use crate::{
-    live::Session,
+    session::Session,
     ui::{
         action::Action,
         theme::{Palette, paragraph, sentence},

@@ -1,9 +1,9 @@
 //! The inspector's marks on the picture: values, ids and work-groups.
 
-use super::Placement;
+use super::placement::Placement;
 use crate::{
-    live::{Session, inspection::Answers},
     plan::job::Range,
+    session::{Session, inspection::Answers},
 };
 use eframe::egui::{self, Color32, Rect, Response, RichText, StrokeKind, Ui};
 

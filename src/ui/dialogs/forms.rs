@@ -1,12 +1,15 @@
 //! The contents of the modal dialogs.
 
-use super::{Purpose, Recording, conclude};
+use super::purpose::{Purpose, Recording};
 use crate::{
     export::{Export, Language},
-    live::{Session, batch::Timeline},
+    headless::batch::Timeline,
     media::{input, movie::Destination},
+    paths,
     plan::{DEFAULT_CANVAS, MAX_SIDE, contents::Raw, number::Scalar},
-    source::{annotation::quote, files},
+    session::Session,
+    source::annotation::quote,
+    storage::files,
     ui::{
         action::Action,
         theme::{Palette, paragraph},
@@ -52,7 +55,7 @@ fn load(session: &mut Session, memory: &str, path: &Path, raw: Option<Raw>) {
     let raw = raw.map(|Raw { scalar, size: [width, height] }| format!(" raw {} {width} {height}", scalar.code()));
     session.annotate(memory, &format!("@load {}{}", quote(&path.to_string_lossy()), raw.unwrap_or_default()));
     session.notice =
-        Some(format!("`{memory}` now loads {}. Save the values as a preset to keep that.", files::name(path)));
+        Some(format!("`{memory}` now loads {}. Save the values as a preset to keep that.", paths::name(path)));
 }
 
 fn sides(ui: &mut Ui, [width, height]: &mut [usize; 2]) {
@@ -77,8 +80,8 @@ impl Form {
         let take = destination.earlier_take();
         let ((_, first), (last_index, last)) = take.first().zip(take.last())?;
         let mut earlier = match take.len() {
-            1 => format!("{} is there already.", files::name(first)),
-            count => format!("{count} files are there already, from {} to {}.", files::name(first), files::name(last)),
+            1 => format!("{} is there already.", paths::name(first)),
+            count => format!("{count} files are there already, from {} to {}.", paths::name(first), paths::name(last)),
         };
         if *last_index >= recording.timeline.frames {
             earlier +=
@@ -91,7 +94,7 @@ impl Form {
     pub(super) fn bind(path: PathBuf, session: &mut Session) -> Option<Self> {
         let Some(program) = session.program().cloned() else {
             session.notice =
-                Some(format!("{} is data, and no kernel has built yet to load it into.", files::name(&path)));
+                Some(format!("{} is data, and no kernel has built yet to load it into.", paths::name(&path)));
             return None;
         };
         let mut read: Vec<_> = program.plan.memories.iter().filter(|memory| memory.usage.read).collect();
@@ -200,7 +203,7 @@ impl Form {
                 None
             }
             Self::Bind { path, memories, chosen, raw } => {
-                ui.heading(format!("Load {} into", files::name(path)));
+                ui.heading(format!("Load {} into", paths::name(path)));
                 ui.horizontal_wrapped(|ui| {
                     memories.iter().enumerate().for_each(|(index, name)| _ = ui.radio_value(chosen, index, name))
                 });
@@ -227,4 +230,19 @@ impl Form {
             }
         }
     }
+}
+
+/// The row that ends a form. Returns whether the user has agreed.
+fn conclude(ui: &mut egui::Ui, verb: &str, warning: Option<&str>) -> bool {
+    if let Some(warning) = warning {
+        paragraph(ui, egui::RichText::new(warning).color(Palette::of(ui).warning));
+    }
+    let row = ui.horizontal(|ui| {
+        let agreed = ui.button(verb).clicked();
+        if ui.button("Cancel").clicked() {
+            ui.close();
+        }
+        agreed
+    });
+    row.inner
 }

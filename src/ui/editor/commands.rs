@@ -1,6 +1,6 @@
 //! Edits and movements that know about code. They need no window.
 
-use crate::live::document::Document;
+use crate::workspace::document::Document;
 use std::ops::Range;
 
 const INDENT: &str = "    ";
@@ -104,7 +104,7 @@ pub fn indent(document: &mut Document, out: bool) {
 }
 
 pub fn toggle_comment(document: &mut Document) {
-    let mark = if crate::source::files::extension(&document.path) == "toml" { "#" } else { "//" };
+    let mark = if crate::paths::extension(&document.path) == "toml" { "#" } else { "//" };
     let lines = || document.text()[selected_lines(document)].lines().filter(|line| !line.trim().is_empty());
     let (commented, depth) = (
         lines().all(|line| line.trim_start().starts_with(mark)),

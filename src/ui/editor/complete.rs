@@ -3,10 +3,10 @@
 use super::commands::{is_word, word_at};
 use crate::{
     help,
-    live::document::Document,
     plan::types::Type,
     source::lex::is_name,
     ui::theme::{Palette, paragraph},
+    workspace::document::Document,
 };
 use eframe::egui::{self, Key, Pos2, RichText, Ui};
 use std::{collections::BTreeSet, ops::Range};

@@ -1,6 +1,6 @@
 //! The bar above the text: find and replace, or go to a line.
 
-use crate::live::document::Document;
+use crate::workspace::document::Document;
 use eframe::egui::{self, Key, TextEdit, Ui};
 use regex::{NoExpand, Regex, RegexBuilder};
 

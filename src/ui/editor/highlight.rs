@@ -4,12 +4,10 @@
 //! a whole file in a millisecond, so syntect only ever sees the lines in view.
 
 use crate::{
-    live::document::Document,
-    source::{
-        key,
-        lex::{self, Kind, Token},
-    },
+    hash::key,
+    source::lex::{self, Kind, Token},
     ui::theme::Palette,
+    workspace::document::Document,
 };
 use eframe::egui::{Color32, FontId, TextFormat, text::LayoutJob};
 use std::{collections::HashMap, sync::LazyLock};

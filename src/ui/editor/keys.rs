@@ -5,7 +5,7 @@ use super::{
     commands::{self, neighbour},
     complete::Completion,
 };
-use crate::{live::document::Document, source::text::unify_line_endings};
+use crate::{storage::encoding::unify_line_endings, workspace::document::Document};
 use eframe::egui::{Event, ImeEvent, Key, Modifiers, Ui};
 
 /// The letters of a word after which its completions are offered unasked.

@@ -7,16 +7,14 @@ mod find;
 mod highlight;
 mod keys;
 mod pointer;
+mod scrub;
 mod view;
 
 use super::{action::Action, theme::Palette};
 use crate::{
-    diagnostics::{Diagnostic, Fix},
-    live::{
-        document::Document,
-        workspace::{Workspace, is_library},
-    },
-    source::{Place, files},
+    finding::{Finding, Fix, Span},
+    paths,
+    workspace::{Workspace, document::Document, is_library},
 };
 use eframe::egui::{self, RichText, Ui};
 
@@ -25,7 +23,7 @@ pub struct Editor {
     highlighter: highlight::Highlighter,
     completion: Option<complete::Completion>,
     bar: find::Bar,
-    scrub: Option<pointer::Scrub>,
+    scrub: Option<scrub::Scrub>,
     /// The column that moving up and down tries to keep.
     goal: Option<usize>,
     /// Scroll to the caret in the next frame.
@@ -35,7 +33,7 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace, findings: &[Diagnostic], actions: &mut Vec<Action>) {
+    pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace, findings: &[Finding], actions: &mut Vec<Action>) {
         let strip = egui::Frame::NONE.fill(ui.visuals().panel_fill).inner_margin(4);
         strip.show(ui, |ui| {
             ui.take_available_width();
@@ -57,7 +55,7 @@ impl Editor {
         }
     }
 
-    pub fn perform(&mut self, action: &Action, workspace: &mut Workspace, findings: &[Diagnostic]) {
+    pub fn perform(&mut self, action: &Action, workspace: &mut Workspace, findings: &[Finding]) {
         let here = workspace.documents.get(workspace.active).map(|document| {
             (document.path.clone(), document.line_of(document.caret) + 1, document.column_of(document.caret) + 1)
         });
@@ -81,10 +79,10 @@ impl Editor {
                 let mut places: Vec<_> = findings
                     .iter()
                     .filter(|finding| Some(finding.severity) == worst)
-                    .filter_map(|finding| finding.place.as_ref())
+                    .filter_map(|finding| finding.span.as_ref())
                     .collect();
                 places.sort();
-                let here = Place { file, line, column };
+                let here = Span { file, line, column, end_column: usize::MAX };
                 places
                     .iter()
                     .find(|place| ***place > here)
@@ -94,7 +92,7 @@ impl Editor {
             Action::FixError => {
                 let fixes = findings.iter().filter_map(|finding| finding.fix.as_deref());
                 fixes
-                    .min_by_key(|fix| (fix.place.file != file, fix.place.line.abs_diff(line)))
+                    .min_by_key(|fix| (fix.span.file != file, fix.span.line.abs_diff(line)))
                     .into_iter()
                     .for_each(|fix| apply(workspace, fix));
             }
@@ -103,7 +101,7 @@ impl Editor {
     }
 }
 
-fn go_to<'a>(workspace: &'a mut Workspace, place: &Place) -> Option<&'a mut Document> {
+fn go_to<'a>(workspace: &'a mut Workspace, place: &Span) -> Option<&'a mut Document> {
     workspace.active = workspace.position(&place.file)?;
     let document = &mut workspace.documents[workspace.active];
     let offset = document.offset(place.line - 1, place.column - 1);
@@ -114,13 +112,13 @@ fn go_to<'a>(workspace: &'a mut Workspace, place: &Place) -> Option<&'a mut Docu
 /// Does nothing where the text is no longer what the fix was made for.
 fn apply(workspace: &mut Workspace, fix: &Fix) {
     if let Some(document) =
-        go_to(workspace, &fix.place).filter(|document| document.text()[document.caret..].starts_with(&fix.old))
+        go_to(workspace, &fix.span).filter(|document| document.text()[document.caret..].starts_with(&fix.old))
     {
         document.replace(document.caret..document.caret + fix.old.len(), &fix.new);
     }
 }
 
-fn tabs(ui: &mut Ui, workspace: &mut Workspace, findings: &[Diagnostic]) {
+fn tabs(ui: &mut Ui, workspace: &mut Workspace, findings: &[Finding]) {
     let palette = Palette::of(ui);
     egui::ScrollArea::horizontal().id_salt("tabs").show(ui, |ui| {
         ui.horizontal(|ui| {
@@ -128,13 +126,13 @@ fn tabs(ui: &mut Ui, workspace: &mut Workspace, findings: &[Diagnostic]) {
             for (index, document) in workspace.documents.iter().enumerate() {
                 let own = findings
                     .iter()
-                    .filter(|finding| finding.place.as_ref().is_some_and(|place| place.file == document.path));
+                    .filter(|finding| finding.span.as_ref().is_some_and(|place| place.file == document.path));
                 let (library, worst) = (is_library(&document.path), own.map(|finding| finding.severity).min());
                 let color =
                     worst.map_or(if library { palette.faint } else { palette.text }, |worst| palette.severity(worst));
-                let title = RichText::new(files::name(&document.path) + if document.is_dirty() { " •" } else { "" })
+                let title = RichText::new(paths::name(&document.path) + if document.is_dirty() { " •" } else { "" })
                     .color(color);
-                let tip = match files::is_built_in(&document.path) {
+                let tip = match paths::is_built_in(&document.path) {
                     true if library => "A header of the built-in library. It is read-only.".into(),
                     true => "Built in. Editing it makes your own copy.".into(),
                     false => document.path.display().to_string(),

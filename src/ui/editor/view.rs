@@ -1,10 +1,10 @@
 //! Paints the lines in view, with each finding under its own.
 
-use super::{Editor, commands::word_at};
+use super::Editor;
 use crate::{
-    diagnostics::Diagnostic,
-    live::document::Document,
+    finding::Finding,
     ui::{action::Action, theme::Palette},
+    workspace::document::Document,
 };
 use eframe::egui::{
     self, Align2, Color32, EventFilter, FontId, Galley, Pos2, Rect, Response, Sense, StrokeKind, TextFormat, TextStyle,
@@ -20,7 +20,7 @@ const FIX_WIDTH: f32 = 44.0;
 /// A finding, laid out.
 struct Note<'a> {
     line: usize,
-    finding: &'a Diagnostic,
+    finding: &'a Finding,
     text: Arc<Galley>,
 }
 
@@ -84,7 +84,7 @@ impl Editor {
         &mut self,
         ui: &mut Ui,
         document: &mut Document,
-        findings: &[Diagnostic],
+        findings: &[Finding],
         actions: &mut Vec<Action>,
     ) {
         let id = egui::Id::unique("code");
@@ -212,10 +212,10 @@ impl Editor {
     }
 }
 
-fn notes<'a>(ui: &Ui, document: &Document, findings: &'a [Diagnostic], width: f32) -> Vec<Note<'a>> {
+fn notes<'a>(ui: &Ui, document: &Document, findings: &'a [Finding], width: f32) -> Vec<Note<'a>> {
     let (palette, font) = (Palette::of(ui), TextStyle::Body.resolve(ui.style()));
-    let note = |finding: &'a Diagnostic| {
-        let place = finding.place.as_ref().filter(|place| place.file == document.path)?;
+    let note = |finding: &'a Finding| {
+        let place = finding.span.as_ref().filter(|place| place.file == document.path)?;
         let mut job = LayoutJob::default();
         job.wrap.max_width = (width - 2.0 * PADDING - if finding.fix.is_some() { FIX_WIDTH } else { 0.0 }).max(60.0);
         job.append(&finding.message, 0.0, TextFormat::simple(font.clone(), palette.severity(finding.severity)));
@@ -244,8 +244,8 @@ fn paint_margin(
     let mut top = row.at.y + row.height;
     for note in geometry.notes.iter().filter(|note| note.line == line) {
         let color = palette.severity(note.finding.severity);
-        let at = document.offset(line, note.finding.place.as_ref().map_or(0, |place| place.column - 1));
-        let (from, to) = (row.x(document, at), row.x(document, word_at(document.text(), at).end));
+        let columns = note.finding.span.as_ref().map_or([1, 1], |span| [span.column, span.end_column]);
+        let [from, to] = columns.map(|column| row.x(document, document.offset(line, column - 1)));
         painter.hline(from..=to.max(from + geometry.letter), row.at.y + row.height - 1.0, (1.5, color));
         let rect = Rect::from_x_y_ranges(
             across.start + geometry.gutter..=across.end - 14.0,

@@ -2,13 +2,13 @@
 
 use super::table;
 use crate::{
-    live::{
-        Session,
-        inspection::{Questions, View},
-    },
     plan::{
         memory::{Levels, Memory},
         statistics::{BINS, Statistics},
+    },
+    session::{
+        Session,
+        inspection::{Questions, View},
     },
     ui::theme::{Palette, pages, paragraph},
 };

@@ -3,7 +3,7 @@
 use crate::{
     lab::{Phase, experiment::Mistake, frames::Way, reason},
     link::{Kind, Refusal, Screen},
-    live::Session,
+    session::Session,
     trace::Call,
     ui::{
         task::Task,

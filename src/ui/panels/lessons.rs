@@ -1,14 +1,16 @@
 //! A lesson beside the editor: its text, its target, and how far the learner is from it.
 
 use crate::{
+    headless::batch::Host,
     lesson::{Judgement, Lesson},
-    live::{Session, batch::Host, workspace::Workspace},
-    source::files::Files,
+    session::Session,
+    storage::files::Files,
     ui::{
         preferences::{Preferences, Tab},
         task::Task,
         theme::{self, Palette, paragraph},
     },
+    workspace::Workspace,
 };
 use eframe::egui::{self, Context, RichText, TextureHandle, Ui};
 use image::RgbaImage;

@@ -1,13 +1,13 @@
 //! A widget for each parameter.
 
 use crate::{
-    live::Session,
     plan::{
-        Scope, Values,
         number::Number,
         parameter::{Parameter, Widget},
+        scope::{Scope, Values},
         types::lane_name,
     },
+    session::Session,
     ui::{
         action::Action,
         theme::{self, paragraph},

@@ -2,16 +2,16 @@
 //! change is an annotation, so it saves into a preset.
 
 use crate::{
-    live::Session,
+    paths,
     plan::{
-        Scope,
         contents::Contents,
         display::{Display, Primitive, Style},
         job::Range,
         memory::{Levels, Size},
         pixels::{Layout, Pixels},
+        scope::Scope,
     },
-    source::files,
+    session::Session,
     ui::theme::{self, paragraph},
 };
 use eframe::egui::{self, CollapsingHeader, ComboBox, RichText, Ui};
@@ -147,7 +147,7 @@ fn pass(ui: &mut Ui, scope: &Scope, index: usize, changes: &mut Changes) {
 fn memory(ui: &mut Ui, scope: &Scope, index: usize, changes: &mut Changes) {
     let memory = &scope.plan.memories[index];
     let origin = match (&memory.file, &memory.contents) {
-        (Some(file), _) => format!(", from {}", files::name(file)),
+        (Some(file), _) => format!(", from {}", paths::name(file)),
         (_, Contents::Sample(_)) => ", the sample picture (drop a file on the window)".into(),
         _ => String::new(),
     };

@@ -1,13 +1,14 @@
 //! All findings in a list, with those of the memory check and of other devices.
 
 use crate::{
-    diagnostics::{Diagnostic, fault::Fault},
-    live::{
-        Session,
+    diagnostics::fault::Fault,
+    finding::Finding,
+    headless::{
         batch::Host,
         check::{Checker, Verdict, check_memory},
     },
-    source::files,
+    paths,
+    session::Session,
     ui::{
         action::Action,
         task::Task,
@@ -39,13 +40,13 @@ impl Problems {
     }
 
     /// The errors that the last check found, while the text is the one that it saw.
-    pub fn checked(&mut self, session: &Session) -> Vec<Diagnostic> {
+    pub fn checked(&mut self, session: &Session) -> Vec<Finding> {
         self.task.is_running();
         let verdicts = self.task.result.iter().flatten().flatten().filter(|_| self.is_current(session));
         let own = session.diagnostics();
         let named = verdicts.flat_map(|verdict| {
             let new = verdict.findings.iter().filter(|finding| finding.is_error() && !own.contains(finding));
-            new.map(|finding| Diagnostic {
+            new.map(|finding| Finding {
                 message: format!("{}: {}", verdict.device, finding.message),
                 ..finding.clone()
             })
@@ -91,13 +92,13 @@ impl Problems {
     }
 }
 
-fn row(ui: &mut Ui, finding: &Diagnostic, actions: &mut Vec<Action>) {
+fn row(ui: &mut Ui, finding: &Finding, actions: &mut Vec<Action>) {
     ui.horizontal_wrapped(|ui| {
         ui.label(RichText::new(finding.severity.to_string()).color(Palette::of(ui).severity(finding.severity)));
         if let Some(place) = finding
-            .place
+            .span
             .as_ref()
-            .filter(|place| ui.link(format!("{}:{}:{}", files::name(&place.file), place.line, place.column)).clicked())
+            .filter(|place| ui.link(format!("{}:{}:{}", paths::name(&place.file), place.line, place.column)).clicked())
         {
             actions.push(Action::Show(place.clone()));
         }

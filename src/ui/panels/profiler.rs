@@ -1,11 +1,13 @@
 //! The device's time for each pass, what the driver made of the kernels, and the tuner.
 
 use crate::{
-    live::{
-        Session,
+    headless::{
         batch::Host,
-        profile::{Profile, median},
         tune::{Sweep, tune},
+    },
+    session::{
+        Session,
+        profile::{Profile, median},
     },
     ui::{
         action::Action,

@@ -1,8 +1,8 @@
 //! A memory as numbers. Only the rows in view are read from the device.
 
 use crate::{
-    live::inspection::{Answers, Questions},
-    plan::Scope,
+    plan::scope::Scope,
+    session::inspection::{Answers, Questions},
     ui::theme::Palette,
 };
 use eframe::egui::{self, DragValue, RichText, Ui, text::LayoutJob};

@@ -1,6 +1,6 @@
 //! The driver's log, and the console that `printf` writes to.
 
-use crate::live::Session;
+use crate::session::Session;
 use eframe::egui::{self, RichText, ScrollArea, Ui};
 
 pub fn lines<'a>(ui: &mut Ui, area: ScrollArea, count: usize, line: impl Fn(usize) -> &'a str) {

@@ -1,0 +1,30 @@
+//! The benchmark's hold on a running window.
+
+use crate::{
+    link::Kind,
+    session::{Delivery, Live},
+};
+use std::{
+    sync::{Arc, mpsc},
+    time::{Duration, Instant},
+};
+
+/// A hold on a running window.
+pub struct Remote {
+    pub live: Arc<Live>,
+    pub painted: mpsc::Receiver<Painted>,
+    pub repaint: Box<dyn Fn() + Send>,
+    /// Types text into the editor. `None` reverts the file.
+    pub keyboard: mpsc::Sender<Option<String>>,
+}
+
+/// GL has finished one frame of the window.
+pub struct Painted {
+    /// The kernel's frame that it is the first to show.
+    pub delivery: Option<Delivery>,
+    pub link: Kind,
+    pub at: Instant,
+    pub took: Duration,
+    /// The part of that before GL began, if the frame took typed text.
+    pub typing: Option<Duration>,
+}

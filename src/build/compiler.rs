@@ -1,0 +1,232 @@
+//! Builds one variant of a source in a worker, with all the reflection that a plan needs.
+
+mod probes;
+
+use super::{cache, slim_header};
+use crate::{
+    bounds::CheckOptions,
+    diagnostics::{fault::Fault, log as driver_log},
+    engine::{Compiled, Product},
+    hash::key,
+    plan::{
+        job::Binary,
+        reflection::{Device, Layouts, Reflection, Signature},
+    },
+    source::{
+        Source,
+        rewrite::{LITERALS, Lifted, defined, focus_printf},
+    },
+    worker::Client,
+};
+use serde::{Deserialize, Serialize};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+/// How long one build or one frame may take, unless `--timeout` says otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Rises when [`Build`] changes, so that none is read from the cache in another shape.
+const BUILD_FORMAT: u32 = 3;
+const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Build {
+    pub binary: Arc<Binary>,
+    /// The same with bounds checks, where the device needs those.
+    pub checked: Option<Arc<Binary>>,
+    /// The name of the error, if it failed.
+    pub failure: Option<String>,
+    pub log: String,
+    pub reflection: Reflection,
+    /// The hash of the text that the log's lines refer to.
+    text_key: u64,
+}
+
+/// The one work-item that may print: a pixel, and the width of its picture.
+pub type Focus = ([usize; 2], usize);
+
+#[derive(Clone, Debug)]
+pub enum Variant {
+    /// The user's text. With a focus, only that work-item's `printf` prints.
+    Final(Option<Focus>),
+    /// Float literals come from a buffer. Unless `optimised`, it is built as fast as can be.
+    /// `base` has the kernels that it omits.
+    Draft { lifted: Arc<Lifted>, optimised: bool, base: Option<Arc<Build>> },
+}
+
+/// One thing to build.
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub source: Arc<Source>,
+    pub variant: Variant,
+    /// The same for all orders that give the same program.
+    pub key: u64,
+}
+
+impl Order {
+    pub fn new(source: &Arc<Source>, variant: Variant, device: &Device) -> Self {
+        let code = match &variant {
+            Variant::Final(focus) => key((source.code_key(), focus)),
+            Variant::Draft { lifted, optimised, .. } => key((lifted.key, optimised, LITERALS)),
+        };
+        Self { source: source.clone(), variant, key: cache_key(device, code) }
+    }
+
+    fn product(&self, device: &Device) -> Product {
+        let source = &*self.source;
+        if !device.is_nvidia() || source.unchecked {
+            return Product::Binary;
+        }
+        Product::Checked(match self.variant {
+            Variant::Final(None) => CheckOptions { tokens: source.first_tokens(), ..CheckOptions::default() },
+            Variant::Final(Some(_)) => CheckOptions::default(),
+            Variant::Draft { .. } => {
+                let with_literals = defined(source).into_iter().map(String::from).collect();
+                CheckOptions { with_literals, alone: true, ..CheckOptions::default() }
+            }
+        })
+    }
+
+    fn final_text(&self) -> String {
+        match self.variant {
+            Variant::Final(Some((pixel, width))) => focus_printf(&self.source, pixel, width),
+            _ => self.source.text.clone(),
+        }
+    }
+}
+
+fn cache_key(device: &Device, code: u64) -> u64 {
+    key((env!("CARGO_PKG_VERSION"), BUILD_FORMAT, device.identity(), code))
+}
+
+impl Build {
+    /// About how many bytes it takes.
+    pub fn size(&self) -> usize {
+        self.checked.iter().chain([&self.binary]).map(|binary| binary.bytes.len()).sum::<usize>()
+            + self.log.len()
+            + 4096
+    }
+
+    /// Whether the log's findings stand on the right lines of `source`. A comment can move them.
+    pub fn describes(&self, source: &Source) -> bool {
+        self.failure.is_none() && driver_log::parse(&self.log).is_empty() || self.text_key == key(&source.text)
+    }
+}
+
+/// A worker with an open device, and how long it may take.
+pub struct Compiler<'a> {
+    pub client: &'a Client,
+    pub device: &'a Device,
+    pub timeout: Duration,
+}
+
+impl Compiler<'_> {
+    /// The final build of `source`, from the cache if it is there.
+    pub fn final_build(&self, source: &Arc<Source>) -> Result<Arc<Build>, Fault> {
+        let order = Order::new(source, Variant::Final(None), self.device);
+        cache::get(order.key).filter(|build| build.describes(source)).map_or_else(|| self.build(&order), Ok)
+    }
+
+    pub fn build(&self, order: &Order) -> Result<Arc<Build>, Fault> {
+        let (source, started) = (&*order.source, Instant::now());
+        let mut options = options(source);
+        let mut compiled = match &order.variant {
+            Variant::Final(_) => {
+                if self.device.is_nvidia() {
+                    options += " -nv-line-info";
+                }
+                self.compile(order.final_text(), &options, order.product(self.device))?
+            }
+            Variant::Draft { lifted, optimised, .. } => {
+                if !optimised {
+                    options += " -cl-opt-disable";
+                }
+                self.hastily(source, &lifted.text(source), &options, order.product(self.device))?
+            }
+        };
+        let bare = source.outline.functions.iter().any(|function| function.arguments.is_empty());
+        if matches!(order.variant, Variant::Final(_))
+            && compiled.failure.is_some()
+            && compiled.log.contains("ptx input")
+            && bare
+        {
+            options = options.replacen(ARGUMENT_INFO, "", 1);
+            compiled = self.in_two_steps(order, &options)?;
+        }
+        if let Variant::Draft { lifted, base, .. } = &order.variant {
+            let takes_literals =
+                |kernel: &mut Signature| kernel.arguments.pop().is_some_and(|last| last.name == LITERALS);
+            if !compiled.kernels.iter_mut().all(takes_literals) {
+                compiled.failure = Some("a kernel that a macro writes".into());
+            }
+            let borrowed = base.iter().flat_map(|base| &base.reflection.kernels);
+            compiled.kernels.extend(borrowed.filter(|kernel| lifted.omitted.contains(&kernel.name)).cloned());
+            if let Some(failure) = &compiled.failure {
+                log::debug!("a draft is dropped: {failure}\n{}", compiled.log);
+            }
+        }
+        let Compiled { failure, log, kernels, binary, checked } = compiled;
+        let layouts = if failure.is_none() { self.layouts(source, &kernels)? } else { Layouts::by_text(source) };
+        let checked = checked.map(|text| Binary {
+            key: key(order.key),
+            options: options.clone(),
+            bytes: text.into(),
+            checked: true,
+        });
+        let build = Arc::new(Build {
+            binary: Arc::new(Binary { key: order.key, options, bytes: binary, checked: false }),
+            checked: checked.map(Arc::new),
+            failure,
+            log,
+            reflection: Reflection { kernels, layouts },
+            text_key: key(&source.text),
+        });
+        log::debug!("a build with `{}` took {:.0?}", build.binary.options, started.elapsed());
+        if build.failure.is_none() {
+            cache::put(&build);
+        }
+        Ok(build)
+    }
+
+    /// NVIDIA writes bad PTX for a kernel without arguments when it is asked for argument info. So
+    /// the text is built without that, and the draft's text, whose kernels all have one, is asked.
+    fn in_two_steps(&self, order: &Order, plain: &str) -> Result<Compiled, Fault> {
+        let mut compiled = self.compile(order.final_text(), plain, order.product(self.device))?;
+        let draft = Lifted::of(&order.source, false).text(&order.source);
+        let mut asked = self.compile(draft, &options(&order.source), Product::Signatures)?;
+        for kernel in &mut compiled.kernels {
+            if let Some(known) = asked
+                .kernels
+                .iter_mut()
+                .find(|known| known.name == kernel.name && known.arguments.len() > kernel.arguments.len())
+            {
+                kernel.arguments = known.arguments.drain(..kernel.arguments.len()).collect();
+            }
+        }
+        Ok(compiled)
+    }
+
+    fn compile(&self, text: String, options: &str, product: Product) -> Result<Compiled, Fault> {
+        // The driver builds a checked program twice.
+        let builds = if matches!(product, Product::Checked(CheckOptions { alone: false, .. })) { 2 } else { 1 };
+        self.client.compile(text, options, product, self.timeout.saturating_mul(builds))
+    }
+
+    /// Compiles `text`, a variant of `source`, with any shortcut that the driver allows.
+    fn hastily(&self, source: &Source, text: &str, options: &str, product: Product) -> Result<Compiled, Fault> {
+        let (header, more) = slim_header::slim_header(self.device, source).unwrap_or_default();
+        self.compile(header + text, &format!("{options}{more}"), product)
+    }
+
+    /// Builds something new to the driver, so that the first real build finds it warm.
+    pub fn warm_up(&self) -> Result<(), Fault> {
+        let salt = key(std::time::SystemTime::now());
+        let text = format!("kernel void warm_{salt}(global float *out) {{ *out += 1; }}");
+        self.hastily(&Source::default(), &text, "-cl-opt-disable", Product::Binary).map(drop)
+    }
+}
+
+fn options(source: &Source) -> String {
+    source.options.iter().fold(ARGUMENT_INFO.into(), |all, option| format!("{all} {option}"))
+}

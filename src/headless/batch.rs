@@ -1,0 +1,282 @@
+//! Runs a project frame by frame, with no window, waiting for each.
+
+use crate::{
+    build::{
+        compiler::{Compiler, DEFAULT_TIMEOUT},
+        program::Program,
+        project::Project,
+    },
+    diagnostics::fault::{Activity, Fault},
+    engine::{
+        Surface,
+        report::{Reading, Report},
+    },
+    finding::{Code, Finding},
+    media::{
+        camera::Camera,
+        input::InputCache,
+        movie::{Destination, Movie},
+        raster,
+    },
+    plan::{
+        DEFAULT_CANVAS,
+        job::{Job, Op, Picture, Shape, Show},
+        memory::Levels,
+        reflection::Device,
+        schedule::{self, Scheduler},
+        scope::{Clock, Scope, Values},
+    },
+    storage::Changes,
+    worker::{Client, Launch, Output},
+};
+use image::{DynamicImage, Rgba32FImage, RgbaImage};
+use ipc_channel::ipc::IpcSharedMemory;
+use std::{sync::Arc, time::Duration};
+
+/// Why a batch could not go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// The kernel, the preset or their data is at fault.
+    #[error("{}", .0.iter().filter(|finding| finding.is_error()).map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    Findings(Vec<Finding>),
+    /// There is no OpenCL or no such device, or the output cannot be written.
+    #[error("{0:#}")]
+    Setup(#[from] anyhow::Error),
+}
+
+impl From<Finding> for Failure {
+    fn from(finding: Finding) -> Self {
+        Self::Findings(vec![finding])
+    }
+}
+
+/// Where and for how long a batch runs.
+#[derive(Clone)]
+pub struct Host {
+    pub launch: Launch,
+    /// For one build or one frame.
+    pub timeout: Duration,
+    pub output: Output,
+}
+
+impl Host {
+    pub fn on(device: Option<String>) -> Self {
+        Self { launch: Launch::on(device), timeout: DEFAULT_TIMEOUT, output: Output::default() }
+    }
+
+    /// With the driver's own defaults, as any other host has it. PoCL then compiles for each
+    /// work-group size, which changes their ranking.
+    pub fn with_plain_driver(mut self) -> Self {
+        self.launch.environment.push(("POCL_WORK_GROUP_SPECIALIZATION", "1".into()));
+        self
+    }
+
+    /// Starts a worker and opens the device in it.
+    pub fn connect(&self) -> Result<(Client, Device), Fault> {
+        let client = Client::spawn(&self.launch, self.output.clone())?;
+        let device = client.open(&self.launch, Vec::new()).inspect_err(|_| client.close())?;
+        Ok((client, device))
+    }
+
+    /// `kept` while it is good for work, and else a new worker.
+    pub fn reconnect(&self, kept: Option<(Client, Device)>) -> Result<(Client, Device), Fault> {
+        kept.filter(|(client, _)| client.is_fit()).map_or_else(|| self.connect(), Ok)
+    }
+}
+
+/// Which frames to run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timeline {
+    pub frames: u64,
+    pub fps: f64,
+    pub start: f64,
+}
+
+impl Timeline {
+    pub fn of(frames: u64) -> Self {
+        Self { frames, fps: 60.0, start: 0.0 }
+    }
+
+    pub fn clocks(self) -> impl Iterator<Item = Clock> {
+        (0..self.frames).map(move |frame| Clock {
+            time: self.start + frame as f64 / self.fps,
+            dt: 1.0 / self.fps,
+            frame,
+        })
+    }
+}
+
+pub struct Batch {
+    client: Client,
+    pub device: Device,
+    pub program: Program,
+    /// What the build and the plan had to say. None of it is an error.
+    pub warnings: Vec<Finding>,
+    pub canvas: [usize; 2],
+    pub camera: Camera,
+    pub timeout: Duration,
+    scheduler: Scheduler,
+    clock: Clock,
+    surface: Option<(Shape, IpcSharedMemory)>,
+}
+
+static NO_VALUES: Values = Values::new();
+
+impl Batch {
+    pub fn open(project: &Project, host: &Host) -> Result<Self, Failure> {
+        let loaded = project.load()?;
+        let (client, device) = host.connect().map_err(anyhow::Error::from)?;
+        let compiler = Compiler { client: &client, device: &device, timeout: host.timeout };
+        let loaded = Arc::new(compiler.decide_options(project, loaded)?);
+        let build = compiler.final_build(&loaded.source);
+        let build = build.map_err(|fault| fault.in_build().at(loaded.source.place(0)))?;
+        let assembly = Program::assemble(&loaded, &build, None, 0, &mut InputCache::default());
+        let findings = [assembly.findings, assembly.unbound].concat();
+        let Some(program) = assembly.program.filter(|_| !findings.iter().any(Finding::is_error)) else {
+            return Err(Failure::Findings(findings));
+        };
+        let canvas = program.plan.canvas.unwrap_or(DEFAULT_CANVAS);
+        let (scheduler, clock, camera) = Default::default();
+        Ok(Self {
+            client,
+            device,
+            program,
+            warnings: findings,
+            canvas,
+            camera,
+            timeout: host.timeout,
+            scheduler,
+            clock,
+            surface: None,
+        })
+    }
+
+    pub fn scope(&self) -> Scope<'_> {
+        Scope::new(&self.program.plan, &self.device, &NO_VALUES, self.canvas).during(self.clock, Default::default())
+    }
+
+    /// Makes the next frame start from fresh memory.
+    pub fn reset(&mut self) {
+        self.scheduler.reset();
+    }
+
+    /// The ops of the frame at `clock`. They must be run. `checked` keeps the bounds checks, where there are any.
+    pub fn frame(&mut self, clock: Clock, checked: bool) -> Result<schedule::Frame, Finding> {
+        self.clock = clock;
+        let scope =
+            Scope::new(&self.program.plan, &self.device, &NO_VALUES, self.canvas).during(clock, Default::default());
+        let code = if checked { &self.program.code } else { &self.program.code.unchecked() };
+        self.scheduler.frame(&scope, code)
+    }
+
+    pub fn step(&mut self, clock: Clock) -> Result<(), Finding> {
+        let ops = self.frame(clock, true)?.into_ops();
+        self.run(Job { ops, ..Job::default() }).map(drop)
+    }
+
+    pub fn run(&self, job: Job) -> Result<Report, Finding> {
+        let activities: Vec<Activity> = job.ops.iter().map(Activity::from).collect();
+        self.client.run(job, self.timeout).map_err(|fault| {
+            let activity = activities.get(self.client.worker().progress()).cloned().unwrap_or_default();
+            self.program.explain(&fault, &activity, self.clock.frame)
+        })
+    }
+
+    /// All the bytes of a memory.
+    pub fn read(&self, memory: &str) -> Result<Vec<u8>, Finding> {
+        let job = Job { ops: vec![Op::Read { memory: memory.into(), elements: 0..usize::MAX }], ..Job::default() };
+        Ok(if let Some(Reading::Bytes(bytes)) = self.run(job)?.readings.pop() { bytes } else { Vec::new() })
+    }
+
+    /// What the canvas shows. A table's numbers come out as pixels.
+    pub fn show(&self) -> Result<Show, Finding> {
+        let (scope, plan) = (self.scope(), &self.program.plan);
+        let table = || plan.display.as_ref().map_or(Ok(None), |display| schedule::picture(&scope, display.memory));
+        schedule::show(&scope)?
+            .map_or_else(|| Ok::<_, Finding>(table()?.map(Show::Picture)), |show| Ok(Some(show)))?
+            .ok_or_else(|| {
+                Finding::error(Code::Output, "the kernels write nothing that makes a picture")
+                    .at(self.program.loaded.source.place(0))
+                    .hint("Write to an image or a buffer of numbers, or save a buffer with --dump NAME=FILE.npy.")
+            })
+    }
+
+    /// The present picture.
+    pub fn picture(&mut self) -> Result<RgbaImage, Finding> {
+        let show = self.show()?;
+        let shape = show.shape();
+        let memory = match self.surface.take().filter(|(attached, _)| *attached == shape) {
+            Some((_, memory)) => memory,
+            None => {
+                let memory = IpcSharedMemory::from_byte(0, shape.bytes());
+                let attached = self.client.attach(shape, vec![Surface::Host(memory.clone())]);
+                attached.map_err(|fault| self.program.explain(&fault, &Activity::Other, self.clock.frame))?;
+                memory
+            }
+        };
+        self.run(Job { ops: vec![Op::Show(show.clone())], ..Job::default() })?;
+        let (_, bytes) = self.surface.insert((shape, memory));
+        if let Show::Geometry(geometry) = &show {
+            return Ok(raster::draw(geometry, bytes, &self.camera));
+        }
+        Ok(crate::media::picture(&show, bytes.to_vec()))
+    }
+
+    /// The present picture with its levels applied, and nothing clamped, rounded or encoded.
+    fn precise_picture(&mut self) -> Result<Rgba32FImage, Finding> {
+        let Show::Picture(Picture { memory, size, pixels, channels, levels: Levels::Fixed([black, white]), .. }) =
+            self.show()?
+        else {
+            return Ok(DynamicImage::from(self.picture()?).into_rgba32f());
+        };
+        let mut picture = Rgba32FImage::new(size[0] as u32, size[1] as u32);
+        for (to, from) in picture.pixels_mut().zip(self.read(&memory)?.chunks_exact(pixels.bytes())) {
+            let level = |position: usize| {
+                (pixels.scalar.read(&from[position * pixels.scalar.size()..]).real() as f32 - black) / (white - black)
+            };
+            to.0 = std::array::from_fn(|channel| channels[channel].map_or(if channel == 3 { 1.0 } else { 0.0 }, level));
+        }
+        Ok(picture)
+    }
+
+    /// Changes that spare the files that this batch has read.
+    pub fn changes(&self) -> Changes {
+        Changes::sparing(self.program.inputs())
+    }
+
+    /// Runs `timeline`, and adds its pictures to `changes`, which the caller commits. `progress` is
+    /// called after each frame, and stops the run by returning false.
+    pub fn record(
+        &mut self,
+        timeline: Timeline,
+        to: Option<&Destination>,
+        changes: Changes,
+        mut progress: impl FnMut() -> bool,
+    ) -> Result<Changes, Failure> {
+        let mut step = |batch: &mut Self, clock| {
+            batch.step(clock)?;
+            if progress() { Ok(()) } else { Err(Finding::error(Code::Output, "the recording was cancelled")) }
+        };
+        let Some(to) = to else {
+            timeline.clocks().try_for_each(|clock| step(self, clock))?;
+            return Ok(changes);
+        };
+        let mut movie = Movie::start(to.clone(), timeline.frames, timeline.fps, changes)?;
+        for clock in timeline.clocks() {
+            step(self, clock)?;
+            if to.takes_all() || clock.frame + 1 == timeline.frames {
+                let picture = if to.is_precise() { self.precise_picture()?.into() } else { self.picture()?.into() };
+                if !movie.push(picture) {
+                    break;
+                }
+            }
+        }
+        Ok(movie.finish()?)
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.client.close();
+    }
+}
