@@ -12,12 +12,33 @@ const MAX_CALLS: usize = 400;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub name: String,
-    /// What it acted on, such as a kernel.
-    pub subject: String,
+    pub subject: Subject,
     pub result: String,
     /// On the wall clock, which processes share.
     pub start: SystemTime,
     pub duration: Duration,
+}
+
+/// What a call has acted on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Subject {
+    None,
+    Kernel(String),
+    GuardBytes,
+    BoundsChecks,
+    Conversion,
+}
+
+impl Subject {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::None => "",
+            Self::Kernel(name) => name,
+            Self::GuardBytes => "guard bytes",
+            Self::BoundsChecks => "bounds checks",
+            Self::Conversion => "conversion for the canvas",
+        }
+    }
 }
 
 thread_local! {
@@ -39,7 +60,7 @@ pub fn call<T>(name: &str, call: impl FnOnce() -> T, describe: impl FnOnce(&T) -
     let start = SystemTime::now();
     let result = call();
     let duration = start.elapsed().unwrap_or_default();
-    extend([Call { name: name.into(), subject: String::new(), result: describe(&result), start, duration }]);
+    extend([Call { name: name.into(), subject: Subject::None, result: describe(&result), start, duration }]);
     result
 }
 
@@ -49,10 +70,10 @@ pub fn extend(more: impl IntoIterator<Item = Call>) {
 }
 
 /// Says what the last call acted on.
-pub fn subject(subject: &str) {
+pub fn subject(subject: impl FnOnce() -> Subject) {
     RECORDING.with_borrow_mut(|calls| {
         if let Some(last) = calls.as_mut().filter(|calls| calls.len() < MAX_CALLS).and_then(|calls| calls.last_mut()) {
-            last.subject = subject.into();
+            last.subject = subject();
         }
     });
 }

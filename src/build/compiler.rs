@@ -35,8 +35,8 @@ pub struct Build {
     pub binary: Arc<Binary>,
     /// The same with bounds checks, where the device needs those.
     pub checked: Option<Arc<Binary>>,
-    /// The name of the error, if it failed.
-    pub failure: Option<String>,
+    /// The call that failed, if one did.
+    pub failure: Option<Fault>,
     pub log: String,
     pub reflection: Reflection,
     /// The hash of the text that the log's lines refer to.
@@ -158,7 +158,7 @@ impl Compiler<'_> {
             let takes_literals =
                 |kernel: &mut Signature| kernel.arguments.pop().is_some_and(|last| last.name == LITERALS);
             if !compiled.kernels.iter_mut().all(takes_literals) {
-                compiled.failure = Some("a kernel that a macro writes".into());
+                compiled.failure = Some(Fault::Unavailable("a macro writes one of the kernels".into()));
             }
             let borrowed = base.iter().flat_map(|base| &base.reflection.kernels);
             compiled.kernels.extend(borrowed.filter(|kernel| lifted.omitted.contains(&kernel.name)).cloned());

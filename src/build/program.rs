@@ -41,7 +41,7 @@ impl Program {
     ) -> Assembly {
         let source = &loaded.source;
         let log = if lifted.is_none() && build.describes(source) { &build.log } else { "" };
-        let mut findings = diagnostics::of_build(source, &build.reflection.layouts.live, log, build.failure.as_deref());
+        let mut findings = diagnostics::of_build(source, &build.reflection.layouts.live, log, build.failure.as_ref());
         if findings.iter().any(Finding::is_error) {
             return Assembly { program: None, findings: diagnostics::most_pressing(findings), unbound: Vec::new() };
         }

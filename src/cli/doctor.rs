@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         }
     }
     let gl = lab::describe_gl();
-    text(format!("GL: {}", gl.as_ref().unwrap_or_else(|why| why)));
+    text(format!("GL: {}", gl.clone().unwrap_or_else(|why| why.to_string())));
 
     let (mut links, mut experiments) = (Vec::new(), Vec::new());
     let ran = chosen.as_ref().map_err(ToString::to_string).and_then(|device| {
@@ -95,7 +95,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
                     refusal.remedy()
                 ))
             ));
-            links.push(json!({ "link": link, "ok": refusal.is_none(), "reason": refusal.as_ref().map(|refusal| &refusal.why), "remedy": refusal.as_ref().map(Refusal::remedy) }));
+            links.push(json!({ "link": link, "ok": refusal.is_none(), "reason": refusal.as_ref().map(|refusal| refusal.why.to_string()), "remedy": refusal.as_ref().map(Refusal::remedy) }));
         }
         for mistake in Mistake::all().iter().filter(|_| arguments.experiments) {
             let outcome = mistake.run(Some(&index));

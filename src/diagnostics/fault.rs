@@ -1,6 +1,9 @@
 //! What can go wrong while a driver works, and what it most likely means.
 
-use super::stray::Stray;
+use super::{
+    status::{Death, Status},
+    stray::Stray,
+};
 use crate::{
     finding::{Code, Finding},
     plan::{Plan, job::Op},
@@ -10,22 +13,26 @@ use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Fault {
-    /// `error` is the name of the status, such as `CL_OUT_OF_RESOURCES`.
-    #[error("{call} returned {error}")]
-    Call { call: String, error: String },
+    #[error("{call} returned {status}")]
+    Call { call: String, status: Status },
     #[error("wrote {} of `{memory}` ({count} elements)", if *before { "before the start" } else { "past the end" })]
     Overrun { memory: String, count: usize, before: bool },
     /// It was stopped before it did harm, so the engine is still sound.
     #[error("{}", .0.describe(|_| None))]
     Stray(Stray),
-    /// `how` names the signal or the exit status, and `said` is the end of its error output.
+    /// `said` is the end of its error output.
     #[error("its process {how}")]
-    Died { how: String, said: String },
+    Died { how: Death, said: String },
     #[error("it did not finish within {:.1} s", .0.as_secs_f64())]
     Timeout(Duration),
     #[error("it was stopped after {:.1} s", .0.as_secs_f64())]
     Stopped(Duration),
-    /// There is no OpenCL, or no such device.
+    #[error("no device matches `{wanted}`. The devices are {}", devices.join("; "))]
+    NoSuchDevice { wanted: String, devices: Vec<String> },
+    /// Its folder in the cache is gone, so it can load no program.
+    #[error("the cache was deleted")]
+    CacheDeleted,
+    /// Something else that the work needs is not there, such as OpenCL itself.
     #[error("{0}")]
     Unavailable(String),
 }
@@ -102,12 +109,17 @@ impl Fault {
                         .trim(),
                 )
             }
-            Self::Call { .. } | Self::Unavailable(_) => {
+            Self::Call { .. } | Self::NoSuchDevice { .. } | Self::Unavailable(_) => {
                 Finding::error(Code::Driver, format!("the driver cannot build this: {self}")).hint(self.cause())
             }
             _ => Finding::error(Code::CompilerFault, format!("the driver's compiler gave no answer: {self}"))
                 .hint("Long unrolled loops, huge private arrays and macros that grow without end do this."),
         }
+    }
+
+    /// What the call has returned, if this is a call's failure.
+    pub fn status(&self) -> Option<i32> {
+        if let Self::Call { status, .. } = self { Some(status.0) } else { None }
     }
 
     /// The kind of finding that it is in a kernel.
@@ -122,8 +134,9 @@ impl Fault {
 
     /// The likely cause.
     pub fn cause(&self) -> &'static str {
-        let (call, error) = match self {
-            Self::Call { call, error } => (&**call, error.trim_start_matches("CL_")),
+        use opencl3::error_codes::*;
+        let (call, status) = match self {
+            Self::Call { call, status } => (&**call, status.0),
             Self::Stray(stray) => return stray.cause(),
             Self::Overrun { .. } => {
                 return "An index is just out of bounds. Check it against the size, or raise @size. A memory check (`kernelpad check --memory`) finds the line.";
@@ -131,36 +144,39 @@ impl Fault {
             Self::Timeout(_) | Self::Stopped(_) => {
                 return "Look for a loop whose condition never turns false with the present values.";
             }
-            Self::Died { how, .. } if how.contains("SIGKILL") => {
+            Self::Died { how: Death::Killed, .. } => {
                 return "Something outside ended it; the system does so when memory runs out.";
             }
-            Self::Died { how, .. } if how.contains("SIGFPE") => return "An integer was divided by zero.",
+            Self::Died { how: Death::Arithmetic, .. } => return "An integer was divided by zero.",
             Self::Died { .. } => return BAD_INDEX,
-            Self::Unavailable(_) => return "`kernelpad doctor` lists the devices.",
-        };
-        match error {
-            "MEM_OBJECT_ALLOCATION_FAILURE" | "OUT_OF_HOST_MEMORY" | "INVALID_BUFFER_SIZE" | "INVALID_IMAGE_SIZE" => {
-                TOO_MUCH
+            Self::NoSuchDevice { .. } | Self::CacheDeleted | Self::Unavailable(_) => {
+                return "`kernelpad doctor` lists the devices.";
             }
-            "OUT_OF_RESOURCES" if call == "clEnqueueNDRangeKernel" => {
+        };
+        match status {
+            CL_MEM_OBJECT_ALLOCATION_FAILURE
+            | CL_OUT_OF_HOST_MEMORY
+            | CL_INVALID_BUFFER_SIZE
+            | CL_INVALID_IMAGE_SIZE => TOO_MUCH,
+            CL_OUT_OF_RESOURCES if call == "clEnqueueNDRangeKernel" => {
                 "The kernel needs more registers, local or private memory than this work-group size leaves it. Lower @local, or shrink its arrays."
             }
-            "OUT_OF_RESOURCES" if call.starts_with("clCreate") => TOO_MUCH,
-            "IMAGE_FORMAT_NOT_SUPPORTED" | "INVALID_IMAGE_FORMAT_DESCRIPTOR" => {
+            CL_OUT_OF_RESOURCES if call.starts_with("clCreate") => TOO_MUCH,
+            CL_IMAGE_FORMAT_NOT_SUPPORTED | CL_INVALID_IMAGE_FORMAT_DESCRIPTOR => {
                 "This device lacks that image format. Every device has rgba8, rgba16f and rgba32f."
             }
-            "INVALID_WORK_GROUP_SIZE" | "INVALID_WORK_ITEM_SIZE" => {
+            CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE => {
                 "The work-group size does not fit this kernel on this device. Lower @local."
             }
-            "INVALID_GLOBAL_WORK_SIZE" => "The range is larger than this device can count. Lower @global.",
-            "INVALID_ARG_SIZE" | "INVALID_ARG_VALUE" | "INVALID_KERNEL_ARGS" | "INVALID_MEM_OBJECT" => {
+            CL_INVALID_GLOBAL_WORK_SIZE => "The range is larger than this device can count. Lower @global.",
+            CL_INVALID_ARG_SIZE | CL_INVALID_ARG_VALUE | CL_INVALID_KERNEL_ARGS | CL_INVALID_MEM_OBJECT => {
                 "The driver refuses an argument. Pass large structs through a constant pointer."
             }
-            "INVALID_BINARY" | "BUILD_PROGRAM_FAILURE" | "INVALID_PROGRAM_EXECUTABLE" => {
+            CL_INVALID_BINARY | CL_BUILD_PROGRAM_FAILURE | CL_INVALID_PROGRAM_EXECUTABLE => {
                 "The driver cannot finish this program. A function may lack a body."
             }
-            "INVALID_GL_SHAREGROUP_REFERENCE_KHR" => "OpenGL runs on another device than OpenCL.",
-            "DEVICE_NOT_AVAILABLE" => "Another program holds the device, or it is being reset.",
+            CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => "OpenGL runs on another device than OpenCL.",
+            CL_DEVICE_NOT_AVAILABLE => "Another program holds the device, or it is being reset.",
             _ => BAD_INDEX,
         }
     }

@@ -5,12 +5,15 @@ mod hints;
 mod lints;
 pub mod log;
 pub mod oclgrind;
+pub mod status;
 pub mod stray;
 
 use crate::{
     finding::{Code, Finding, Severity},
     source::{Source, outline::LiveArms},
 };
+use fault::Fault;
+use opencl3::error_codes::CL_INVALID_BUILD_OPTIONS;
 use std::collections::{HashMap, HashSet};
 
 /// More findings than this help nobody.
@@ -28,7 +31,7 @@ pub fn most_pressing(mut findings: Vec<Finding>) -> Vec<Finding> {
 }
 
 /// All that there is to say about one build. A `failure` always yields an error, whatever the log.
-pub fn of_build(source: &Source, live: &LiveArms, driver_log: &str, failure: Option<&str>) -> Vec<Finding> {
+pub fn of_build(source: &Source, live: &LiveArms, driver_log: &str, failure: Option<&Fault>) -> Vec<Finding> {
     let entries = log::parse(driver_log);
     let mut found: Vec<_> = entries
         .iter()
@@ -57,12 +60,12 @@ pub fn of_build(source: &Source, live: &LiveArms, driver_log: &str, failure: Opt
         let said =
             driver_log.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or("the driver's log is empty");
         found.push(
-            Finding::error(Code::Compiler, format!("the build failed with {failure}: {said}"))
-                .at(source.place(0))
-                .hint(match failure.contains("OPTIONS") {
+            Finding::error(Code::Compiler, format!("the build failed, as {failure}: {said}")).at(source.place(0)).hint(
+                match failure.status() == Some(CL_INVALID_BUILD_OPTIONS) {
                     true => "The driver refuses one of the @options.",
                     false => "Another device's compiler may say more: try `kernelpad check --all-devices`.",
-                }),
+                },
+            ),
         );
     }
     let mut seen = HashSet::new();

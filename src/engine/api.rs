@@ -1,76 +1,94 @@
-//! OpenCL calls under their C names, checked and recorded.
-//!
-//! opencl3's wrappers panic when a release fails, which it does once a kernel has lost the device.
-//! So objects are held here, over the function table of its lower layer, cl3.
+//! What opencl3's objects and calls need around them: releases that may fail, and a record under the C names.
 
-use crate::{diagnostics::fault::Fault, trace};
-use opencl3::error_codes::{DLOPEN_FUNCTION_NOT_AVAILABLE, error_text};
-use std::ffi::c_void;
+use crate::{
+    diagnostics::{fault::Fault, status::Status},
+    trace,
+};
+use opencl3::{
+    command_queue::{CommandQueue, release_command_queue},
+    context::{Context, context::release_context},
+    event::{Event, release_event},
+    kernel::{Kernel, release_kernel},
+    memory::{Buffer, ClMem, Image, Sampler, release_mem_object},
+    program::{Program, release_program},
+};
+use std::{
+    mem::ManuallyDrop,
+    ops::{Deref, DerefMut},
+};
 
-/// Calls a function that returns a status.
-macro_rules! cl {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::engine::api::check(stringify!($function), |api| api.$function($($argument),*))
-    };
+/// Makes the call that OpenCL knows as `name`.
+pub fn call<T>(name: &str, call: impl FnOnce() -> opencl3::Result<T>) -> Result<T, Fault> {
+    let describe =
+        |result: &opencl3::Result<T>| Status(result.as_ref().map_or_else(|error| error.0, |_| 0)).to_string();
+    trace::call(name, call, describe).map_err(|error| Fault::Call { call: name.into(), status: Status(error.0) })
 }
 
-/// Calls a function that returns an object and takes a pointer to its status last.
-macro_rules! cl_create {
-    ($function:ident($($argument:expr),* $(,)?), $release:ident) => {{
-        let mut raw = std::ptr::null_mut();
-        $crate::engine::api::check(stringify!($function), |api| {
-            let mut status = 0;
-            raw = api.$function($($argument,)* &raw mut status)?;
-            Some(status)
-        })
-        .map(|()| $crate::engine::api::Handle { raw, release: |api, raw| _ = api.$release(raw) })
-    }};
+/// The same for a call that makes an object.
+pub fn create<T: Release>(name: &str, create: impl FnOnce() -> opencl3::Result<T>) -> Result<Held<T>, Fault> {
+    call(name, create).map(|object| Held(ManuallyDrop::new(object)))
 }
 
-pub type Api = cl3::OpenClRuntime;
-
-/// # Safety
-/// `call` must keep the contract of the OpenCL function that it calls. The table declares them safe.
-pub unsafe fn check(name: &str, call: impl FnOnce(&Api) -> Option<i32>) -> Result<(), Fault> {
-    let api = cl3::load_library().as_ref().ok();
-    match trace::call(
-        name,
-        || api.and_then(call).unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE),
-        |&status| status_name(status),
-    ) {
-        0 => Ok(()),
-        status => Err(failure(name, status)),
-    }
+/// The same for a command whose event nobody needs.
+pub fn enqueue(name: &str, enqueue: impl FnOnce() -> opencl3::Result<Event>) -> Result<(), Fault> {
+    create(name, enqueue).map(drop)
 }
 
-pub fn failure(call: &str, status: i32) -> Fault {
-    Fault::Call { call: call.into(), error: status_name(status) }
+/// An object of opencl3. Its own `Drop` panics when the release fails, as it does once a kernel has lost the device.
+pub struct Held<T: Release>(ManuallyDrop<T>);
+
+pub trait Release {
+    /// Gives up the reference, whether or not the driver agrees.
+    ///
+    /// # Safety
+    /// The object must be neither used nor dropped afterwards.
+    unsafe fn release(&self);
 }
 
-pub fn status_name(status: i32) -> String {
-    match (status, error_text(status)) {
-        (-9999, _) => "NVIDIA's error for an illegal memory access".into(),
-        (DLOPEN_FUNCTION_NOT_AVAILABLE, _) => "nothing, as this OpenCL library lacks the function".into(),
-        (_, name) if name.starts_with("CL_") => name.into(),
-        _ => format!("an error of the driver's own (code {status})"),
-    }
-}
-
-/// Owns one reference to an OpenCL object.
-pub struct Handle {
-    pub raw: *mut c_void,
-    pub release: fn(&Api, *mut c_void),
-}
-
-// SAFETY: OpenCL objects may be used from any thread, and an engine is used by one at a time.
-unsafe impl Send for Handle {}
-
-impl Drop for Handle {
-    fn drop(&mut self) {
-        if let Ok(api) = cl3::load_library()
-            && !self.raw.is_null()
-        {
-            (self.release)(api, self.raw);
+macro_rules! released_by {
+    ($($object:ty: $function:path,)*) => {$(
+        impl Release for $object {
+            unsafe fn release(&self) {
+                // SAFETY: the wrapper owns one reference, and the caller is done with it.
+                _ = unsafe { $function(self.get()) };
+            }
         }
+    )*};
+}
+
+released_by! {
+    Context: release_context,
+    CommandQueue: release_command_queue,
+    Program: release_program,
+    Kernel: release_kernel,
+    Buffer<u8>: release_mem_object,
+    Image: release_mem_object,
+    Sampler: cl3::sampler::release_sampler,
+    Event: release_event,
+}
+
+impl<T: Release> Drop for Held<T> {
+    fn drop(&mut self) {
+        // SAFETY: this is its last use, and `ManuallyDrop` keeps its own `Drop` from running.
+        unsafe { self.0.release() }
     }
+}
+
+impl<T: Release> Deref for Held<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Release> DerefMut for Held<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+/// A job has named something that no earlier op made.
+pub fn missing(what: impl std::fmt::Display) -> Fault {
+    Fault::Unavailable(format!("the engine holds no `{what}`"))
 }

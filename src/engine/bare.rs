@@ -2,13 +2,10 @@
 //! experiments, which leave out one step each.
 
 use super::{
-    GlProperties,
-    api::Handle,
-    device::Context,
-    dispatch::Program,
-    handle_bytes,
-    memory::{Memory, ORIGIN},
-    missing,
+    api::missing,
+    context::{Context, GlProperties, ORIGIN},
+    kernel::Kernel,
+    memory::{Memory, Object},
     surface::{Slot, Surface},
 };
 use crate::{
@@ -24,20 +21,20 @@ use crate::{
 pub struct Bare {
     image: Option<Slot>,
     size: [usize; 2],
-    program: Option<(Program, String)>,
+    kernel: Option<Kernel>,
     context: Context,
 }
 
 impl Bare {
     pub fn open(device: Option<&str>, gl: &GlProperties) -> Result<Self, Fault> {
-        Ok(Self { image: None, size: [1; 2], program: None, context: Context::open(device, gl)? })
+        Ok(Self { image: None, size: [1; 2], kernel: None, context: Context::open(device, gl)? })
     }
 
     /// `clBuildProgram` with default options.
     pub fn build(&mut self, text: &str, kernel: &str) -> Result<(), Fault> {
         let program = self.context.program(text)?;
         self.context.build(&program, "")?;
-        self.program = Some((Program::new(program), kernel.into()));
+        self.kernel = Some(Kernel::create(&program, kernel)?);
         Ok(())
     }
 
@@ -49,35 +46,41 @@ impl Bare {
         self.image = Some(match texture {
             Some(name) => Slot::open(&self.context, Shape::Texture(size), Surface::Gl(name))?,
             None => {
-                Slot::Device { memory: Memory::create(&self.context, spec, false)?.handle, bgra: false, external: None }
+                Slot::Device { object: Memory::create(&self.context, spec, false)?.object, bgra: false, external: None }
             }
         });
         Ok(())
     }
 
-    fn handle(&self) -> Result<&Handle, Fault> {
-        match &self.image {
-            Some(Slot::Device { memory, .. }) => Ok(memory),
+    fn slot(&self) -> Result<&Slot, Fault> {
+        self.image.as_ref().ok_or_else(|| missing("image"))
+    }
+
+    fn object(&self) -> Result<&opencl3::memory::Image, Fault> {
+        match self.slot()? {
+            Slot::Device { object: Object::Image(image), .. } => Ok(image),
             _ => Err(missing("image")),
         }
     }
 
     pub fn acquire(&self) -> Result<(), Fault> {
-        self.image.iter().try_for_each(|image| image.transfer(&self.context, false))
+        self.slot()?.acquire(&self.context)
     }
 
     pub fn release(&self) -> Result<(), Fault> {
-        self.image.iter().try_for_each(|image| image.transfer(&self.context, true))
+        self.slot()?.release(&self.context)
     }
 
-    /// Sets the image and then `values` as arguments, and queues the kernel `times` times over `size`.
-    pub fn dispatch(&mut self, size: [usize; 2], values: &[&[u8]], times: usize) -> Result<(), Fault> {
-        let image = handle_bytes(self.handle()?);
-        let (program, name) = self.program.as_mut().ok_or_else(|| missing("program"))?;
-        let kernel = program.kernel(&self.context, name)?;
-        [&[&image[..]], values].concat().iter().enumerate().try_for_each(|(index, bytes)| kernel.set(index, bytes))?;
+    /// Sets the image and then `value` as arguments, and queues the kernel `times` times over `size`.
+    pub fn dispatch(&self, size: [usize; 2], value: i32, times: usize) -> Result<(), Fault> {
+        let kernel = self.kernel.as_ref().ok_or_else(|| missing("program"))?;
+        kernel.set_memory(0, opencl3::memory::ClMem::get(self.object()?))?;
+        kernel.set_bytes(1, &value.to_ne_bytes())?;
         let range = Range { global: [size[0], size[1], 1], local: [0; 3], dimensions: 2 };
-        (0..times).try_for_each(|_| kernel.enqueue(&self.context, &range, None))
+        for _ in 0..times {
+            kernel.enqueue(&self.context, &range)?;
+        }
+        Ok(())
     }
 
     pub fn finish(&self) -> Result<(), Fault> {
@@ -85,6 +88,6 @@ impl Bare {
     }
 
     pub fn read(&self, into: &mut [u8]) -> Result<(), Fault> {
-        self.context.read_image(self.handle()?, ORIGIN, [self.size[0], self.size[1], 1], 4, into)
+        self.context.read_image(self.object()?, ORIGIN, [self.size[0], self.size[1], 1], 4, into)
     }
 }

@@ -1,9 +1,8 @@
 //! Compiles text, and asks the driver about the result.
 
 use super::{
-    Engine,
-    api::{Handle, failure},
-    device::Context,
+    api::{Held, call, create},
+    context::Context,
 };
 use crate::{
     bounds::{self, CheckOptions},
@@ -11,7 +10,7 @@ use crate::{
     hash::key,
     plan::reflection::{Access, Argument, Signature, Space},
 };
-use opencl3::{kernel::*, program::*};
+use opencl3::{error_codes::ClError, kernel::*, program::*};
 use serde::{Deserialize, Serialize};
 use std::{ffi::CString, ptr::null_mut};
 
@@ -38,8 +37,8 @@ pub trait ProgramCache: Send {
 /// The outcome of one build.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Compiled {
-    /// The name of the error, if it failed.
-    pub failure: Option<String>,
+    /// The call that failed, if one did.
+    pub failure: Option<Fault>,
     pub log: String,
     pub kernels: Vec<Signature>,
     #[serde(with = "serde_bytes")]
@@ -48,85 +47,63 @@ pub struct Compiled {
     pub checked: Option<String>,
 }
 
-impl Engine {
+impl Context {
     pub fn compile(&self, text: &str, options: &str, product: &Product) -> Result<Compiled, Fault> {
-        let context = &self.context;
         if let Product::Checked(checks @ CheckOptions { alone: true, .. }) = product
-            && let Some(compiled) = context.checked_alone(text, options, checks)
+            && let Some(compiled) = self.checked_alone(text, options, checks)
         {
             return Ok(compiled);
         }
-        let program = context.program(text)?;
-        let built = context.build(&program, options);
-        let log = get_program_build_info(program.raw, context.id.id(), CL_PROGRAM_BUILD_LOG)
-            .map(String::from)
-            .unwrap_or_default();
-        if let Err(Fault::Call { error, .. }) = built {
-            return Ok(Compiled { failure: Some(error), log, ..Compiled::default() });
-        }
-        let mut compiled = match context.signatures(&program, 0) {
+        let program = self.program(text)?;
+        let built = self.build(&program, options);
+        let log = program.get_build_log(self.device_id()).unwrap_or_default();
+        // Some drivers only link when a kernel is made.
+        let mut compiled = match built.and_then(|()| self.signatures(&program, 0)) {
             Ok(kernels) => Compiled { log, kernels, ..Compiled::default() },
-            // Some drivers only link now.
-            Err(fault) => return Ok(Compiled { failure: Some(fault.to_string()), log, ..Compiled::default() }),
+            Err(fault) => return Ok(Compiled { failure: Some(fault), log, ..Compiled::default() }),
         };
-        if !matches!(product, Product::Signatures) && !compiled.kernels.is_empty() {
-            compiled.binary = binary(&program)?;
-            if let Product::Checked(checks) = product {
-                // Loading it proves it, and leaves it in the driver's cache for the runner.
-                let loads = |checked: &String| context.load(checked.as_bytes(), options).is_ok();
-                compiled.checked = checks.insert_into(&compiled.binary).filter(loads);
-                if compiled.checked.is_none() {
-                    compiled.log += UNCHECKED;
-                }
+        if matches!(product, Product::Signatures) || compiled.kernels.is_empty() {
+            return Ok(compiled);
+        }
+        compiled.binary = binary(&program)?;
+        if let Product::Checked(checks) = product {
+            // Loading it proves it, and leaves it in the driver's cache for the runner.
+            let loads = |checked: &String| self.load(checked.as_bytes(), options).is_ok();
+            compiled.checked = checks.insert_into(&compiled.binary).filter(loads);
+            if compiled.checked.is_none() {
+                compiled.log += UNCHECKED;
             }
         }
         Ok(compiled)
     }
-}
 
-fn binary(program: &Handle) -> Result<Vec<u8>, Fault> {
-    let binaries =
-        get_program_info(program.raw, CL_PROGRAM_BINARIES).map_err(|status| failure("clGetProgramInfo", status))?;
-    Ok(binaries.to_vec_vec_uchar().pop().unwrap_or_default())
-}
-
-fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', " ")).unwrap_or_default()
-}
-
-impl Context {
-    pub fn program(&self, text: &str) -> Result<Handle, Fault> {
-        // Some drivers crash on an empty source.
-        let text = c_string(&format!("{text}\n"));
-        // SAFETY: one C string, which outlives the call.
-        unsafe {
-            cl_create!(
-                clCreateProgramWithSource(self.context.raw, 1, &text.as_ptr(), std::ptr::null()),
-                clReleaseProgram
-            )
-        }
+    pub fn program(&self, text: &str) -> Result<Held<Program>, Fault> {
+        // Some drivers crash on an empty source, and some look for its end although they are given its length.
+        let terminated = format!("{}\n\0", text.replace('\0', " "));
+        create("clCreateProgramWithSource", || {
+            Program::create_from_source(&self.context, terminated.trim_end_matches('\0'))
+        })
     }
 
-    pub fn build(&self, program: &Handle, options: &str) -> Result<(), Fault> {
-        let options = c_string(options);
-        // SAFETY: with no callback the call blocks, so the options outlive it.
-        unsafe { cl!(clBuildProgram(program.raw, 1, &self.id.id(), options.as_ptr(), None, null_mut())) }
+    /// opencl3's own `build` goes on to ask for the kernels' names, and NVIDIA crashes at that where there are none.
+    pub fn build(&self, program: &Program, options: &str) -> Result<(), Fault> {
+        let options = CString::new(options.replace('\0', " ")).unwrap_or_default();
+        call("clBuildProgram", || {
+            build_program(program.get(), &[self.device_id()], &options, None, null_mut()).map_err(ClError)
+        })
     }
 
-    pub fn load(&self, binary: &[u8], options: &str) -> Result<Handle, Fault> {
-        let (bytes, length) = (binary.as_ptr(), binary.len());
-        // SAFETY: one binary of the given length, which outlives the call.
-        let program = unsafe {
-            cl_create!(
-                clCreateProgramWithBinary(self.context.raw, 1, &self.id.id(), &length, &bytes, null_mut()),
-                clReleaseProgram
-            )
-        }?;
-        self.build(&program, options).map(|()| program)
+    pub fn load(&self, binary: &[u8], options: &str) -> Result<Held<Program>, Fault> {
+        // SAFETY: the device is the context's own.
+        let program = create("clCreateProgramWithBinary", || unsafe {
+            Program::create_from_binary(&self.context, &[self.device_id()], &[binary])
+        })?;
+        self.build(&program, options)?;
+        Ok(program)
     }
 
     /// One of the engine's own programs.
-    pub fn own_program(&self, text: &str, cache: Option<&dyn ProgramCache>) -> Result<Handle, Fault> {
+    pub fn own_program(&self, text: &str, cache: Option<&dyn ProgramCache>) -> Result<Held<Program>, Fault> {
         let key = key((text, self.device.identity()));
         if let Some(program) = cache.and_then(|cache| self.load(&cache.get(key)?, "").ok()) {
             return Ok(program);
@@ -139,12 +116,6 @@ impl Context {
         Ok(program)
     }
 
-    pub fn kernel(&self, program: &Handle, name: &str) -> Result<Handle, Fault> {
-        let name = c_string(name);
-        // SAFETY: the program is alive, and the name outlives the call.
-        unsafe { cl_create!(clCreateKernel(program.raw, name.as_ptr()), clReleaseKernel) }
-    }
-
     /// Has only the checked form assembled. A line that the assembler refuses ends the first build
     /// early, and the driver hands out its PTX all the same. It does not promise that.
     fn checked_alone(&self, text: &str, options: &str, checks: &CheckOptions) -> Option<Compiled> {
@@ -153,61 +124,58 @@ impl Context {
         self.build(&program, options).err()?;
         let binary = String::from_utf8(binary(&program).ok()?).ok()?.replacen(REFUSED, "", 1).into_bytes();
         let checked = checks.insert_into(&binary)?;
-        let kernels = self.signatures(&self.load(checked.as_bytes(), options).ok()?, bounds::ARGUMENTS).ok()?;
+        let loaded = self.load(checked.as_bytes(), options).ok()?;
+        let kernels = self.signatures(&loaded, bounds::ARGUMENTS).ok()?;
         Some(Compiled { kernels, binary, checked: Some(checked), ..Compiled::default() })
     }
 
     /// Of all kernels, each without its last `hidden` arguments.
-    fn signatures(&self, program: &Handle, hidden: usize) -> Result<Vec<Signature>, Fault> {
-        let count = get_program_info(program.raw, CL_PROGRAM_NUM_KERNELS).map_or(0, usize::from);
+    fn signatures(&self, program: &Program, hidden: usize) -> Result<Vec<Signature>, Fault> {
+        let count = program.get_num_kernels().unwrap_or(0);
         // NVIDIA crashes when it is asked for the names of none.
         if count == 0 {
             return Ok(Vec::new());
         }
-        let names = get_program_info(program.raw, CL_PROGRAM_KERNEL_NAMES).map(String::from).unwrap_or_default();
+        let names = program.get_kernel_names().unwrap_or_default();
         names.split(';').take(count).map(|name| self.signature(program, name, hidden)).collect()
     }
 
-    fn signature(&self, program: &Handle, name: &str, hidden: usize) -> Result<Signature, Fault> {
-        let kernel = self.kernel(program, name)?;
-        let group = |what| get_kernel_work_group_info(kernel.raw, self.id.id(), what);
-        let count = get_kernel_info(kernel.raw, CL_KERNEL_NUM_ARGS).map_or(0, u32::from).saturating_sub(hidden as u32);
-        let required =
-            group(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).ok().and_then(|sides| sides.to_vec_size().try_into().ok());
+    fn signature(&self, program: &Program, name: &str, hidden: usize) -> Result<Signature, Fault> {
+        let created = super::kernel::Kernel::create(program, name)?;
+        let (kernel, device) = (created.object(), self.device_id());
+        let count = kernel.num_args().unwrap_or(0).saturating_sub(hidden as u32);
+        let required = kernel.get_compile_work_group_size(device).unwrap_or_default();
         Ok(Signature {
             name: name.into(),
-            arguments: (0..count).map(|index| argument(&kernel, index)).collect(),
-            required_group: required.filter(|sides: &[usize; 3]| !sides.contains(&0)),
-            max_group: group(CL_KERNEL_WORK_GROUP_SIZE).map_or(1, usize::from),
-            local_memory: group(CL_KERNEL_LOCAL_MEM_SIZE).map_or(0, u64::from),
-            private_memory: group(CL_KERNEL_PRIVATE_MEM_SIZE).map_or(0, u64::from),
+            arguments: (0..count).map(|index| argument(kernel, index)).collect(),
+            required_group: required.try_into().ok().filter(|sides: &[usize; 3]| !sides.contains(&0)),
+            max_group: kernel.get_work_group_size(device).unwrap_or(1),
+            local_memory: kernel.get_local_mem_size(device).unwrap_or(0),
+            private_memory: kernel.get_private_mem_size(device).unwrap_or(0),
         })
     }
 }
 
-fn argument(kernel: &Handle, index: u32) -> Argument {
-    let info = |what| get_kernel_arg_info(kernel.raw, index, what);
-    let type_name = info(CL_KERNEL_ARG_TYPE_NAME).map(String::from).unwrap_or_default();
-    let space = match info(CL_KERNEL_ARG_ADDRESS_QUALIFIER).map(u32::from) {
+fn binary(program: &Program) -> Result<Vec<u8>, Fault> {
+    Ok(call("clGetProgramInfo", || program.get_binaries())?.pop().unwrap_or_default())
+}
+
+fn argument(kernel: &Kernel, index: u32) -> Argument {
+    let type_name = kernel.get_arg_type_name(index).unwrap_or_default();
+    let space = match kernel.get_arg_address_qualifier(index) {
         Ok(CL_KERNEL_ARG_ADDRESS_GLOBAL) => Space::Global,
         Ok(CL_KERNEL_ARG_ADDRESS_CONSTANT) => Space::Constant,
         Ok(CL_KERNEL_ARG_ADDRESS_LOCAL) => Space::Local,
         _ => Space::Private,
     };
-    let access = match info(CL_KERNEL_ARG_ACCESS_QUALIFIER).map(u32::from) {
+    let access = match kernel.get_arg_access_qualifier(index) {
         _ if type_name.ends_with('*') || space == Space::Private && !type_name.starts_with("image") => None,
         Ok(CL_KERNEL_ARG_ACCESS_READ_ONLY) => Some(Access::Read),
         Ok(CL_KERNEL_ARG_ACCESS_WRITE_ONLY) => Some(Access::Write),
         Ok(CL_KERNEL_ARG_ACCESS_READ_WRITE) => Some(Access::ReadWrite),
         _ => None,
     };
-    let constant =
-        info(CL_KERNEL_ARG_TYPE_QUALIFIER).is_ok_and(|bits| u64::from(bits) & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0);
-    Argument {
-        name: info(CL_KERNEL_ARG_NAME).map(String::from).unwrap_or_default(),
-        type_name,
-        space,
-        access,
-        constant,
-    }
+    let qualifiers = kernel.get_arg_type_qualifier(index).unwrap_or(0);
+    let constant = qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
+    Argument { name: kernel.get_arg_name(index).unwrap_or_default(), type_name, space, access, constant }
 }

@@ -1,18 +1,11 @@
-//! Finds devices and opens one.
+//! Finds devices.
 
-use super::{GlProperties, api::Handle};
 use crate::{diagnostics::fault::Fault, plan::reflection::Device};
 use opencl3::{
-    command_queue::CL_QUEUE_PROFILING_ENABLE,
-    context::context::CL_CONTEXT_PLATFORM,
     device::{self, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU},
     platform::{Platform, get_platforms},
 };
 use serde::{Deserialize, Serialize};
-use std::{
-    ffi::{CStr, c_char, c_void},
-    ptr::null_mut,
-};
 
 const CL_DEVICE_UUID_KHR: u32 = 0x106A;
 
@@ -58,13 +51,13 @@ impl Survey {
         by_index.map_or_else(|| self.devices.iter().find(named), |index| self.devices.get(index)).ok_or_else(|| {
             let all: Vec<_> =
                 self.devices.iter().map(|d| format!("{}: {} ({})", d.index, d.name, d.platform)).collect();
-            Fault::Unavailable(format!("no device matches `{wanted}`. The devices are {}", all.join("; ")))
+            Fault::NoSuchDevice { wanted: wanted.into(), devices: all }
         })
     }
 }
 
 /// The survey, and the handles of each of its devices.
-fn scan() -> (Survey, Vec<(Platform, device::Device)>) {
+pub(super) fn scan() -> (Survey, Vec<(Platform, device::Device)>) {
     let mut survey = Survey { library: cl3::is_opencl_runtime_available(), ..Survey::default() };
     let mut handles = Vec::new();
     for platform in get_platforms().unwrap_or_default() {
@@ -99,47 +92,5 @@ fn describe(handle: &device::Device, index: usize, platform: &str) -> Device {
         max_constant: handle.max_constant_buffer_size().unwrap_or_default(),
         global_memory: handle.global_mem_size().unwrap_or_default(),
         local_memory: handle.local_mem_size().unwrap_or_default(),
-    }
-}
-
-/// An open device.
-pub struct Context {
-    pub device: Device,
-    pub queue: Handle,
-    pub context: Handle,
-    pub platform: Platform,
-    pub id: device::Device,
-}
-
-/// Some drivers explain an error only here.
-unsafe extern "C" fn notice(message: *const c_char, _: *const c_void, _: usize, _: *mut c_void) {
-    // SAFETY: the driver passes a C string that lives for the call.
-    eprintln!("{}", unsafe { CStr::from_ptr(message) }.to_string_lossy());
-}
-
-impl Context {
-    pub fn open(wanted: Option<&str>, gl: &GlProperties) -> Result<Self, Fault> {
-        let (survey, handles) = scan();
-        let device = survey.choose(wanted)?.clone();
-        let (platform, id) = handles[device.index];
-        let properties = [&[CL_CONTEXT_PLATFORM, platform.id() as isize], gl.as_flattened(), &[0]].concat();
-        // SAFETY: the property list ends in 0, and it and the device outlive the calls.
-        unsafe {
-            let context = cl_create!(
-                clCreateContext(properties.as_ptr(), 1, &id.id(), Some(notice), null_mut()),
-                clReleaseContext
-            )?;
-            let queue = cl_create!(
-                clCreateCommandQueue(context.raw, id.id(), CL_QUEUE_PROFILING_ENABLE),
-                clReleaseCommandQueue
-            )?;
-            Ok(Self { device, queue, context, platform, id })
-        }
-    }
-
-    /// Waits for all that is queued.
-    pub fn finish(&self) -> Result<(), Fault> {
-        // SAFETY: the queue is alive.
-        unsafe { cl!(clFinish(self.queue.raw)) }
     }
 }

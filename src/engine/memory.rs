@@ -1,36 +1,42 @@
 //! Buffers with guard bytes, and images.
 
-use super::{api::Handle, device::Context};
+use super::{
+    api::{Held, create, enqueue, missing},
+    context::{Context, ORIGIN},
+};
 use crate::{
     diagnostics::fault::Fault,
-    plan::{contents::Contents, job::Spec, memory::Image, number::Scalar},
+    plan::{self, contents::Contents, job::Spec, number::Scalar},
+    trace::{self, Subject},
 };
 use opencl3::{
     memory::*,
-    types::{cl_buffer_region, cl_image_desc, cl_image_format},
+    types::{cl_image_desc, cl_image_format, cl_mem},
 };
-use std::{
-    ops::Range,
-    ptr::{null, null_mut},
-};
+use std::{ops::Range, ptr::null_mut};
 
 /// The unused bytes on each side of a buffer, so that a near miss harms nothing.
 const SLACK: usize = 64 << 10;
 /// How many of them, next to the buffer, are checked.
-pub const GUARD: usize = 4 << 10;
+const GUARD: usize = 4 << 10;
 const GUARD_BYTE: u8 = 0xA5;
-pub const ORIGIN: [usize; 3] = [0; 3];
+
+/// One of OpenCL's memory objects.
+pub enum Object {
+    Buffer(Held<Buffer<u8>>),
+    Image(Held<Image>),
+}
 
 pub struct Memory {
     /// What kernels get.
-    pub handle: Handle,
+    pub object: Object,
     /// The larger buffer around a guarded one.
-    whole: Option<Handle>,
+    whole: Option<Held<Buffer<u8>>>,
     pub spec: Spec,
 }
 
 /// The format and the description of an image.
-pub fn describe(image: Image, [width, height, depth]: [usize; 3]) -> (cl_image_format, cl_image_desc) {
+pub fn describe(image: plan::memory::Image, [width, height, depth]: [usize; 3]) -> (cl_image_format, cl_image_desc) {
     let format = cl_image_format {
         image_channel_order: [CL_R, CL_RG, CL_RGBA][image.format.channels / 2],
         image_channel_data_type: match (image.format.scalar, image.format.normalized) {
@@ -57,116 +63,16 @@ pub fn describe(image: Image, [width, height, depth]: [usize; 3]) -> (cl_image_f
     (format, description)
 }
 
-impl Context {
-    pub fn buffer(&self, bytes: usize) -> Result<Handle, Fault> {
-        // SAFETY: no host pointer is passed.
-        unsafe {
-            cl_create!(clCreateBuffer(self.context.raw, CL_MEM_READ_WRITE, bytes, null_mut()), clReleaseMemObject)
+impl Object {
+    pub fn handle(&self) -> cl_mem {
+        match self {
+            Self::Buffer(buffer) => buffer.get(),
+            Self::Image(image) => image.get(),
         }
     }
 
-    pub fn write(&self, buffer: &Handle, bytes: &[u8]) -> Result<(), Fault> {
-        // SAFETY: the call blocks, so `bytes` outlives it.
-        unsafe {
-            cl!(clEnqueueWriteBuffer(
-                self.queue.raw,
-                buffer.raw,
-                1,
-                0,
-                bytes.len(),
-                bytes.as_ptr().cast(),
-                0,
-                null(),
-                null_mut()
-            ))
-        }
-    }
-
-    pub fn read(&self, buffer: &Handle, offset: usize, into: &mut [u8]) -> Result<(), Fault> {
-        // SAFETY: the call blocks, and writes no more than `into` holds.
-        unsafe {
-            cl!(clEnqueueReadBuffer(
-                self.queue.raw,
-                buffer.raw,
-                1,
-                offset,
-                into.len(),
-                into.as_mut_ptr().cast(),
-                0,
-                null(),
-                null_mut()
-            ))
-        }
-    }
-
-    /// Reads a region of an image whose pixels have `pixel_size` bytes.
-    pub fn read_image(
-        &self,
-        image: &Handle,
-        origin: [usize; 3],
-        region: [usize; 3],
-        pixel_size: usize,
-        into: &mut [u8],
-    ) -> Result<(), Fault> {
-        let into = into[..region.iter().product::<usize>() * pixel_size].as_mut_ptr().cast();
-        // SAFETY: the call blocks, and the slicing above proves that the region fits.
-        unsafe {
-            cl!(clEnqueueReadImage(
-                self.queue.raw,
-                image.raw,
-                1,
-                origin.as_ptr(),
-                region.as_ptr(),
-                0,
-                0,
-                into,
-                0,
-                null(),
-                null_mut()
-            ))
-        }
-    }
-
-    pub fn copy(&self, from: &Handle, to: &Handle, offset: usize, bytes: usize) -> Result<(), Fault> {
-        // SAFETY: no host memory is involved, and the driver checks the range.
-        unsafe { cl!(clEnqueueCopyBuffer(self.queue.raw, from.raw, to.raw, 0, offset, bytes, 0, null(), null_mut())) }
-    }
-
-    pub fn copy_image(&self, from: &Handle, to: &Handle, region: [usize; 3]) -> Result<(), Fault> {
-        // SAFETY: the driver reads three numbers from each array during the call, and checks them.
-        unsafe {
-            cl!(clEnqueueCopyImage(
-                self.queue.raw,
-                from.raw,
-                to.raw,
-                ORIGIN.as_ptr(),
-                ORIGIN.as_ptr(),
-                region.as_ptr(),
-                0,
-                null(),
-                null_mut()
-            ))
-        }
-    }
-
-    fn set(&self, buffer: &Handle, range: Range<usize>, byte: u8) -> Result<(), Fault> {
-        // Drivers fill much faster with a longer pattern.
-        let pattern = [byte; 16];
-        let length = 1 << (range.start | range.len() | pattern.len()).trailing_zeros();
-        // SAFETY: the driver copies the pattern during the call, and checks the range.
-        unsafe {
-            cl!(clEnqueueFillBuffer(
-                self.queue.raw,
-                buffer.raw,
-                pattern.as_ptr().cast(),
-                length,
-                range.start,
-                range.len(),
-                0,
-                null(),
-                null_mut()
-            ))
-        }
+    pub fn buffer(&self) -> Result<&Buffer<u8>, Fault> {
+        if let Self::Buffer(buffer) = self { Ok(buffer) } else { Err(missing("buffer")) }
     }
 }
 
@@ -176,92 +82,81 @@ impl Memory {
         if let Some(image) = spec.image {
             let (format, description) = describe(image, spec.sides);
             // SAFETY: both descriptions outlive the call, and no host pointer is passed.
-            let handle = unsafe {
-                cl_create!(
-                    clCreateImage(context.context.raw, CL_MEM_READ_WRITE, &format, &description, null_mut()),
-                    clReleaseMemObject
-                )
-            }?;
-            return Ok(Self { handle, whole: None, spec });
+            let image = create("clCreateImage", || unsafe {
+                Image::create(&context.context, CL_MEM_READ_WRITE, &format, &description, null_mut())
+            })?;
+            return Ok(Self { object: Object::Image(image), whole: None, spec });
         }
         if !guards || (bytes + 2 * SLACK) as u64 > context.device.max_allocation {
-            return Ok(Self { handle: context.buffer(bytes)?, whole: None, spec });
+            return Ok(Self { object: Object::Buffer(context.buffer(bytes)?), whole: None, spec });
         }
-        let whole = context.buffer(bytes + 2 * SLACK)?;
-        context.set(&whole, 0..SLACK, GUARD_BYTE)?;
-        context.set(&whole, SLACK + bytes..bytes + 2 * SLACK, GUARD_BYTE)?;
-        let region = cl_buffer_region { origin: SLACK, size: bytes };
-        // SAFETY: the region outlives the call, and lies inside `whole`.
-        let handle = unsafe {
-            cl_create!(
-                clCreateSubBuffer(
-                    whole.raw,
-                    CL_MEM_READ_WRITE,
-                    CL_BUFFER_CREATE_TYPE_REGION,
-                    (&raw const region).cast()
-                ),
-                clReleaseMemObject
-            )
-        }?;
-        Ok(Self { handle, whole: Some(whole), spec })
+        let mut whole = context.buffer(bytes + 2 * SLACK)?;
+        context.fill(&mut whole, 0..SLACK, GUARD_BYTE)?;
+        context.fill(&mut whole, SLACK + bytes..bytes + 2 * SLACK, GUARD_BYTE)?;
+        // SAFETY: the region lies inside `whole`, which is dropped after it.
+        let inner =
+            create("clCreateSubBuffer", || unsafe { whole.create_sub_buffer(CL_MEM_READ_WRITE, SLACK, bytes) })?;
+        Ok(Self { object: Object::Buffer(inner), whole: Some(whole), spec })
     }
 
-    pub fn fill(&self, context: &Context, contents: &Contents) -> Result<(), Fault> {
+    pub fn fill(&mut self, context: &Context, contents: &Contents) -> Result<(), Fault> {
         let spec = &self.spec;
         let bytes = || contents.bytes(spec.bytes(), spec.sides[0]);
-        match (spec.image, contents) {
-            (None, Contents::Zero) => context.set(&self.handle, 0..spec.bytes(), 0)?,
-            (None, _) => context.write(&self.handle, &bytes())?,
-            (Some(_), _) => {
-                let (bytes, queue) = (bytes(), context.queue.raw);
-                // SAFETY: the call blocks, and `bytes` holds the whole image.
-                unsafe {
-                    cl!(clEnqueueWriteImage(
-                        queue,
-                        self.handle.raw,
-                        1,
+        match (&mut self.object, contents) {
+            (Object::Buffer(buffer), Contents::Zero) => context.fill(buffer, 0..spec.bytes(), 0)?,
+            (Object::Buffer(buffer), _) => context.write(buffer, &bytes())?,
+            // A GPU does this far sooner than zeros could be sent to it.
+            (Object::Image(image), Contents::Zero) if context.device.gpu => {
+                let color = [0_u32; 4];
+                // SAFETY: the driver reads the three arrays during the call, and zero bits are zero in every format.
+                enqueue("clEnqueueFillImage", || unsafe {
+                    context.queue.enqueue_fill_image(
+                        image,
+                        color.as_ptr().cast(),
                         ORIGIN.as_ptr(),
                         spec.sides.as_ptr(),
-                        0,
-                        0,
-                        bytes.as_ptr().cast(),
-                        0,
-                        null(),
-                        null_mut()
-                    ))
-                }?;
+                        &[],
+                    )
+                })?;
             }
+            (Object::Image(image), _) => context.write_image(image, spec.sides, spec.element_size, &bytes())?,
         }
         // Drivers allocate late; this makes a failure show here, under this memory's name.
         context.finish()
     }
 
     /// Copies all into a memory with the same spec.
-    pub fn copy_to(&self, context: &Context, other: &Self) -> Result<(), Fault> {
-        match self.spec.image {
-            Some(_) => context.copy_image(&self.handle, &other.handle, self.spec.sides),
-            None => context.copy(&self.handle, &other.handle, 0, self.spec.bytes()),
+    pub fn copy_to(&self, context: &Context, other: &mut Self) -> Result<(), Fault> {
+        match (&self.object, &mut other.object) {
+            (Object::Image(from), Object::Image(to)) => context.copy_image(from, to, self.spec.sides),
+            (Object::Buffer(from), Object::Buffer(to)) => context.copy(from, to, 0, self.spec.bytes()),
+            _ => Err(missing("memory of the same kind")),
         }
     }
 
     /// The bytes of those `elements` that exist.
     pub fn read(&self, context: &Context, elements: Range<usize>) -> Result<Vec<u8>, Fault> {
-        let Spec { sides: [width, height, depth], count, element_size, image } = self.spec;
+        let Spec { sides: [width, height, depth], count, element_size, .. } = self.spec;
         let elements = elements.start..elements.end.min(count);
         if elements.is_empty() {
             return Ok(Vec::new());
         }
-        if image.is_none() {
-            let mut bytes = vec![0; elements.len() * element_size];
-            return context.read(&self.handle, elements.start * element_size, &mut bytes).map(|()| bytes);
-        }
+        let image = match &self.object {
+            Object::Image(image) => image,
+            Object::Buffer(buffer) => {
+                let mut bytes = vec![0; elements.len() * element_size];
+                context.read(buffer, elements.start * element_size, &mut bytes)?;
+                return Ok(bytes);
+            }
+        };
         // Images are read in whole rows, or whole slices.
         let unit = if depth > 1 { width * height } else { width };
-        let (first, units) = (elements.start / unit, elements.end.div_ceil(unit) - elements.start / unit);
+        let first = elements.start / unit;
+        let units = elements.end.div_ceil(unit) - first;
         let (origin, region) =
             if depth > 1 { ([0, 0, first], [width, height, units]) } else { ([0, first, 0], [width, units, 1]) };
         let mut bytes = vec![0; units * unit * element_size];
-        context.read_image(&self.handle, origin, region, element_size, &mut bytes)?;
+        context.read_image(image, origin, region, element_size, &mut bytes)?;
         bytes.drain(..(elements.start - first * unit) * element_size);
         bytes.truncate(elements.len() * element_size);
         Ok(bytes)
@@ -278,7 +173,7 @@ impl Memory {
         let mut guard = [0; GUARD];
         for (offset, before) in [(SLACK + self.spec.bytes(), false), (SLACK - GUARD, true)] {
             context.read(whole, offset, &mut guard)?;
-            crate::trace::subject("guard bytes");
+            trace::subject(|| Subject::GuardBytes);
             if guard != [GUARD_BYTE; GUARD] {
                 return Err(Fault::Overrun { memory: name.into(), count: self.spec.count, before });
             }

@@ -1,11 +1,13 @@
 //! Builds programs and runs jobs. The only part that calls OpenCL.
 
-#[macro_use]
 mod api;
 pub mod bare;
 mod build;
+mod context;
 mod device;
 mod dispatch;
+mod external;
+mod kernel;
 mod memory;
 mod record;
 pub mod report;
@@ -13,33 +15,38 @@ mod show;
 mod surface;
 
 pub use build::{Compiled, Product, ProgramCache};
+pub use context::GlProperties;
 pub use device::{Survey, install_advice, survey};
 pub use surface::Surface;
 
 use crate::{
     diagnostics::fault::Fault,
     plan::{
-        job::{Binary, Job, Op},
+        contents::Contents,
+        job::{Binary, Job, Op, Shape, Spec},
         reflection::Device,
         statistics::Statistics,
     },
     trace,
 };
-use api::Handle;
-use device::Context;
+use api::missing;
+use context::Context;
+use dispatch::LoadedProgram;
+use memory::Memory;
 use report::{Reading, Report};
+use show::SurfaceWriter;
 use std::{collections::HashMap, time::Instant};
-
-/// The properties that name a GL context to `clCreateContext`, as key and value.
-pub type GlProperties = Vec<[isize; 2]>;
+use surface::Slot;
 
 /// Fields drop in this order, so that the context goes last.
 pub struct Engine {
-    surfaces: surface::Surfaces,
-    programs: HashMap<u64, dispatch::Program>,
-    memories: HashMap<String, memory::Memory>,
-    checkpoint: HashMap<String, memory::Memory>,
-    shower: show::Shower,
+    slots: Vec<Slot>,
+    /// That of each of `slots`.
+    shape: Option<Shape>,
+    programs: HashMap<u64, LoadedProgram>,
+    memories: HashMap<String, Memory>,
+    checkpoint: HashMap<String, Memory>,
+    surface_writer: SurfaceWriter,
     context: Context,
     /// Whether buffers get guard bytes. A memory checker needs them without.
     guards: bool,
@@ -50,11 +57,12 @@ impl Engine {
     pub fn open(device: Option<&str>, gl: &GlProperties, guards: bool) -> Result<Self, Fault> {
         Ok(Self {
             context: Context::open(device, gl)?,
-            surfaces: surface::Surfaces::default(),
+            slots: Vec::new(),
+            shape: None,
             programs: HashMap::new(),
             memories: HashMap::new(),
             checkpoint: HashMap::new(),
-            shower: show::Shower::default(),
+            surface_writer: SurfaceWriter::default(),
             guards,
         })
     }
@@ -65,7 +73,11 @@ impl Engine {
 
     /// Spares the next engine the building of its conversion kernels.
     pub fn keep_own_programs_in(&mut self, cache: Box<dyn ProgramCache>) {
-        self.shower.kernels.cache = Some(cache);
+        self.surface_writer.kernels.cache = Some(cache);
+    }
+
+    pub fn compile(&self, text: &str, options: &str, product: &Product) -> Result<Compiled, Fault> {
+        self.context.compile(text, options, product)
     }
 
     /// Loads a binary and lets it go. If that fails, so will the load that matters, with its reason.
@@ -73,80 +85,76 @@ impl Engine {
         _ = self.context.load(&binary.bytes, &binary.options);
     }
 
+    /// Lets go of the present surfaces, and takes these.
+    pub fn attach(&mut self, shape: Shape, surfaces: Vec<Surface>) -> Result<(), Fault> {
+        self.slots.clear();
+        self.shape = Some(shape);
+        let opened = surfaces.into_iter().map(|surface| Slot::open(&self.context, shape, surface));
+        self.slots = opened.collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
     /// Runs a job to its end. `note` hears of each op, by index, before it starts.
     pub fn run(&mut self, job: &Job, note: impl Fn(usize)) -> Result<Report, Fault> {
-        let (report, calls) = trace::record(job.trace, || {
-            let mut report = Report::default();
-            // As in any interop loop, OpenCL owns the surface from the first op to the last.
-            let shows = job.ops.iter().any(|op| matches!(op, Op::Show(_)));
-            if shows {
-                self.surfaces.acquire(&self.context, job.slot)?;
-            }
-            let performed = job.ops.iter().enumerate().try_for_each(|(index, op)| {
-                note(index);
-                let start = Instant::now();
-                self.perform(op, job, &mut report)?;
-                if matches!(op, Op::Run(_)) {
-                    report.busy += start.elapsed();
-                }
-                Ok(())
-            });
-            // GL gets its surface back even from a job that has failed.
-            let start = Instant::now();
-            let released = if shows { self.surfaces.release(&self.context, job.slot) } else { Ok(()) };
-            performed.and(released).and(self.context.finish())?;
-            report.busy += start.elapsed();
-            Ok(report)
-        });
+        let (report, calls) = trace::record(job.trace, || self.perform_all(job, note));
         // SAFETY: flushing every C stream, where a kernel's printf may wait, has no preconditions.
         unsafe { libc::fflush(std::ptr::null_mut()) };
-        report.map(|report| Report { calls, ..report })
+        Ok(Report { calls, ..report? })
+    }
+
+    fn perform_all(&mut self, job: &Job, note: impl Fn(usize)) -> Result<Report, Fault> {
+        let mut report = Report::default();
+        // As in any interop loop, OpenCL owns the surface from the first op to the last.
+        let shows = job.ops.iter().any(|op| matches!(op, Op::Show(_)));
+        if shows {
+            self.slots.get(job.slot).ok_or_else(|| missing("surface"))?.acquire(&self.context)?;
+        }
+        let performed = job.ops.iter().enumerate().try_for_each(|(index, op)| {
+            note(index);
+            self.perform(op, job, &mut report)
+        });
+        // GL gets its surface back even from a job that has failed.
+        let start = Instant::now();
+        let released = if shows { self.slots[job.slot].release(&self.context) } else { Ok(()) };
+        performed.and(released).and(self.context.finish())?;
+        report.busy += start.elapsed();
+        Ok(report)
     }
 
     fn perform(&mut self, op: &Op, job: &Job, report: &mut Report) -> Result<(), Fault> {
         let context = &self.context;
         match op {
             Op::Load(binary) => {
-                let mut program = dispatch::Program::new(context.load(&binary.bytes, &binary.options)?);
-                program.checked = binary.checked;
-                self.programs.insert(binary.key, program);
+                let program = context.load(&binary.bytes, &binary.options)?;
+                self.programs.insert(binary.key, LoadedProgram::new(program, binary.checked));
             }
             Op::Build { key, text, options } => {
                 let program = context.program(text)?;
                 context.build(&program, options)?;
-                self.programs.insert(*key, dispatch::Program::new(program));
+                self.programs.insert(*key, LoadedProgram::new(program, false));
             }
             Op::Unload(key) => _ = self.programs.remove(key),
-            Op::Create { name, spec, contents } => {
-                // The old one goes first, so that the device need not hold both.
-                self.memories.remove(name);
-                let memory = memory::Memory::create(context, *spec, self.guards)?;
-                memory.fill(context, contents)?;
-                self.memories.insert(name.clone(), memory);
-            }
+            Op::Create { name, spec, contents } => self.create(name, *spec, contents)?,
             Op::Free(name) => _ = self.memories.remove(name),
-            Op::Checkpoint(names) => {
-                self.checkpoint.clear();
-                for name in names {
-                    let original = self.memory(name)?;
-                    let copy = memory::Memory::create(context, original.spec, false)?;
-                    original.copy_to(context, &copy)?;
-                    self.checkpoint.insert(name.clone(), copy);
-                }
-            }
-            Op::Rewind => {
-                for (name, copy) in &self.checkpoint {
-                    if let Some(original) = self.memories.get(name).filter(|original| original.spec == copy.spec) {
-                        copy.copy_to(context, original)?;
-                    }
-                }
-            }
+            Op::Checkpoint(names) => self.take_checkpoint(names)?,
+            Op::Rewind => self.rewind()?,
             Op::Run(step) => {
-                report.timings.extend(self.step(step, job.profile)?.map(|time| (step.kernel.clone(), time)))
+                let start = Instant::now();
+                let program = self.programs.get_mut(&step.program).ok_or_else(|| missing("program"))?;
+                if let Some(time) = program.run(context, &mut self.memories, step, job.profile)? {
+                    report.timings.push((step.kernel.clone(), time));
+                }
+                report.busy += start.elapsed();
             }
-            Op::Show(show) => self.show(show, job.slot)?,
+            Op::Show(show) => {
+                if self.shape != Some(show.shape()) {
+                    return Err(missing("surface"));
+                }
+                self.surface_writer.write(context, show, &self.memories, &mut self.slots[job.slot])?;
+            }
             Op::Read { memory, elements } => {
-                report.readings.push(Reading::Bytes(self.memory(memory)?.read(context, elements.clone())?))
+                let bytes = self.memory(memory)?.read(context, elements.clone())?;
+                report.readings.push(Reading::Bytes(bytes));
             }
             Op::Measure { memory, element } => {
                 let bytes = self.memory(memory)?.read(context, 0..usize::MAX)?;
@@ -156,17 +164,39 @@ impl Engine {
         Ok(())
     }
 
-    fn memory(&self, name: &str) -> Result<&memory::Memory, Fault> {
+    fn create(&mut self, name: &str, spec: Spec, contents: &Contents) -> Result<(), Fault> {
+        // One of another size goes first, so that the device need not hold both.
+        let kept = self.memories.remove(name).filter(|old| old.spec == spec);
+        let mut memory = match kept {
+            Some(memory) => memory,
+            None => Memory::create(&self.context, spec, self.guards)?,
+        };
+        memory.fill(&self.context, contents)?;
+        self.memories.insert(name.into(), memory);
+        Ok(())
+    }
+
+    fn take_checkpoint(&mut self, names: &[String]) -> Result<(), Fault> {
+        self.checkpoint.clear();
+        for name in names {
+            let original = self.memory(name)?;
+            let mut copy = Memory::create(&self.context, original.spec, false)?;
+            original.copy_to(&self.context, &mut copy)?;
+            self.checkpoint.insert(name.clone(), copy);
+        }
+        Ok(())
+    }
+
+    fn rewind(&mut self) -> Result<(), Fault> {
+        for (name, copy) in &self.checkpoint {
+            if let Some(original) = self.memories.get_mut(name).filter(|original| original.spec == copy.spec) {
+                copy.copy_to(&self.context, original)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn memory(&self, name: &str) -> Result<&Memory, Fault> {
         self.memories.get(name).ok_or_else(|| missing(name))
     }
-}
-
-/// A job named something that no earlier op made.
-fn missing(what: impl std::fmt::Display) -> Fault {
-    Fault::Unavailable(format!("the engine holds no `{what}`"))
-}
-
-/// The value of a handle, as a kernel argument's bytes.
-fn handle_bytes(handle: &Handle) -> [u8; size_of::<usize>()] {
-    (handle.raw as usize).to_ne_bytes()
 }

@@ -1,17 +1,18 @@
 //! Gives a checked kernel its two further arguments, and looks at what it has noted.
 
-use super::{api::Handle, device::Context, dispatch::Kernel, handle_bytes, memory::Memory};
+use super::{api::Held, context::Context, kernel::Kernel, memory::Memory};
 use crate::{
     bounds::record::{self, Bounds, HEAD},
     diagnostics::fault::Fault,
     plan::job::Argument,
-    trace,
+    trace::{self, Subject},
 };
 use bytemuck::{cast_slice, cast_slice_mut};
+use opencl3::memory::{Buffer, ClMem};
 use std::collections::HashMap;
 
 pub struct Record {
-    buffer: Handle,
+    buffer: Held<Buffer<u8>>,
     /// How many arguments the kernel has of its own.
     arguments: usize,
     /// What the kernel was last told of them.
@@ -35,9 +36,9 @@ pub fn bounds(argument: &Argument, memories: &HashMap<String, Memory>) -> Bounds
 impl Record {
     pub fn attach(context: &Context, kernel: &Kernel, arguments: usize) -> Result<Self, Fault> {
         let blank = vec![0_u64; HEAD + arguments];
-        let buffer = context.buffer(size_of_val(&blank[..]))?;
-        context.write(&buffer, cast_slice(&blank))?;
-        kernel.set(arguments + 1, &handle_bytes(&buffer))?;
+        let mut buffer = context.buffer(size_of_val(&blank[..]))?;
+        context.write(&mut buffer, cast_slice(&blank))?;
+        kernel.set_memory(arguments + 1, buffer.get())?;
         Ok(Self { buffer, arguments, bounds: None })
     }
 
@@ -46,14 +47,14 @@ impl Record {
         if self.bounds.as_ref().is_some_and(|known| known.iter().copied().eq(bounds.clone())) {
             return Ok(());
         }
-        kernel.set(self.arguments, &Bounds::argument(self.bounds.insert(bounds.collect())))
+        kernel.set_bytes(self.arguments, &Bounds::argument(self.bounds.insert(bounds.collect())))
     }
 
     /// Fails if a work-item has strayed.
     pub fn check(&self, context: &Context) -> Result<(), Fault> {
         let mut words = vec![0_u64; HEAD + self.arguments];
         context.read(&self.buffer, 0, cast_slice_mut(&mut words))?;
-        trace::subject("bounds checks");
+        trace::subject(|| Subject::BoundsChecks);
         record::read(&words, self.bounds.as_deref().unwrap_or_default())
             .map_or(Ok(()), |stray| Err(Fault::Stray(stray)))
     }

@@ -4,7 +4,7 @@ use super::{in_own_process, spelling};
 use crate::{
     diagnostics::fault::Fault,
     engine::bare::Bare,
-    link::{Gl, Kind, context, gl::Object},
+    link::{Gl, Kind, LinkError, context, gl::Object},
     plan::job::Shape,
 };
 use clap::ValueEnum;
@@ -80,19 +80,17 @@ impl Mistake {
 
     /// What this driver does, found out in a throw-away process.
     pub fn run(self, device: Option<&str>) -> String {
-        in_own_process(&["experiment", &spelling(&self)], device).unwrap_or_else(|why| why)
+        in_own_process(&["experiment", &spelling(&self)], device).unwrap_or_else(|why| why.to_string())
     }
 
     /// Makes the mistake in this process.
-    pub fn make(self, gl: &Gl, device: Option<&str>) -> Result<String, String> {
+    pub fn make(self, gl: &Gl, device: Option<&str>) -> Result<String, LinkError> {
         let sharing = super::connect(gl, Kind::Shared, device).map(drop);
         // The wrong write is as wrong on an image of OpenCL's own.
-        if let Err(why) = sharing
-            .as_ref()
-            .map_err(Clone::clone)
-            .or_else(|why| if self == Self::WrongWrite { Ok(&()) } else { Err(why) })
+        if let Err(why) = &sharing
+            && self != Self::WrongWrite
         {
-            return Err(format!(
+            return Ok(format!(
                 "This machine cannot share with GL ({why}), so the mistake cannot be made here. The rule holds wherever it can."
             ));
         }
@@ -126,14 +124,14 @@ impl Mistake {
         texture: &mut Object,
         host: Result<Bare, Fault>,
         shares: bool,
-    ) -> Result<Vec<u8>, Fault> {
+    ) -> Result<Vec<u8>, LinkError> {
         // After a mistake, even releasing the objects may crash. The process ends soon anyway.
         let mut host = std::mem::ManuallyDrop::new(host?);
         host.build(KERNELS, if self == Self::WrongWrite { "wrong" } else { "right" })?;
         gl.finish();
         host.image(SIZE, shares.then(|| texture.number()))?;
         if self == Self::StaleImage {
-            texture.store(Shape::Texture(RESIZED)).map_err(Fault::Unavailable)?;
+            texture.store(Shape::Texture(RESIZED))?;
             texture.upload(&vec![0; texture.shape.bytes()]);
             gl.finish();
         }
@@ -141,7 +139,7 @@ impl Mistake {
             host.acquire()?;
         }
         let turns: i32 = if self == Self::NoSync { 200_000 } else { 1 };
-        host.dispatch(if self == Self::StaleImage { RESIZED } else { SIZE }, &[&turns.to_ne_bytes()], 1)?;
+        host.dispatch(if self == Self::StaleImage { RESIZED } else { SIZE }, turns, 1)?;
         if shares && !matches!(self, Self::NoAcquire | Self::NoRelease) {
             host.release()?;
         }
@@ -149,9 +147,10 @@ impl Mistake {
             host.finish()?;
         }
         if shares {
-            return texture.read().map_err(Fault::Unavailable);
+            return texture.read();
         }
         let mut pixels = vec![0; texture.shape.bytes()];
-        host.read(&mut pixels).map(|()| pixels)
+        host.read(&mut pixels)?;
+        Ok(pixels)
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     build::project::Project,
     engine::bare::Bare,
     link::{
-        Gl, Kind, Screen, context,
+        Gl, Kind, LinkError, Screen, context,
         gl::Object,
         painter::{Painter, Picture, Sampling},
     },
@@ -54,12 +54,12 @@ impl From<Kind> for Way {
 
 impl Way {
     /// The median milliseconds of a frame, measured in a throw-away process.
-    pub fn measure(self, size: [usize; 2], device: Option<&str>) -> Result<f64, String> {
+    pub fn measure(self, size: [usize; 2], device: Option<&str>) -> Result<f64, LinkError> {
         in_own_process(&["measure", &spelling(&self), &size[0].to_string(), &size[1].to_string()], device)
     }
 
     /// The same, in this process.
-    pub fn time(self, gl: &Gl, size: [usize; 2], device: Option<&str>) -> Result<f64, String> {
+    pub fn time(self, gl: &Gl, size: [usize; 2], device: Option<&str>) -> Result<f64, LinkError> {
         let (size, dispatches) = if matches!(self, Self::Small | Self::BareSmall) { SMALL } else { (size, 1) };
         let window = Object::with_storage(gl, Shape::Texture(size))?;
         let draw = |picture: Picture| {
@@ -77,7 +77,7 @@ impl Way {
 }
 
 /// The median milliseconds of `frame`.
-fn repeat(mut frame: impl FnMut() -> Result<(), String>) -> Result<f64, String> {
+fn repeat(mut frame: impl FnMut() -> Result<(), LinkError>) -> Result<f64, LinkError> {
     (0..WARM_UP).try_for_each(|_| frame())?;
     let (started, mut times) = (Instant::now(), Vec::new());
     while times.len() < WARM_UP || started.elapsed() < DURATION {
@@ -94,8 +94,8 @@ fn through_link(
     size: [usize; 2],
     dispatches: usize,
     device: Option<&str>,
-    draw: impl Fn(Picture) -> Result<(), String>,
-) -> Result<f64, String> {
+    draw: impl Fn(Picture) -> Result<(), LinkError>,
+) -> Result<f64, LinkError> {
     let connection = super::connect(gl, link, device)?;
     let mut project = Project::at(paths::built_in("frames.cl"));
     project.files.set_buffer(project.target.clone(), Some(format!("// @repeat {dispatches}\n{KERNEL}").into()));
@@ -112,7 +112,7 @@ fn through_link(
             return Ok(delivery.draft);
         }
         if let Some(problem) = live.lock().diagnostics().first() {
-            return Err(problem.message.clone());
+            return Err(LinkError::Unsupported(problem.message.clone()));
         }
         _ = woken.recv_timeout(Duration::from_millis(100));
     };
@@ -129,32 +129,28 @@ fn by_hand(
     size: [usize; 2],
     dispatches: usize,
     device: Option<&str>,
-    draw: impl Fn(Picture) -> Result<(), String>,
-) -> Result<f64, String> {
+    draw: impl Fn(Picture) -> Result<(), LinkError>,
+) -> Result<f64, LinkError> {
     let texture = Object::with_storage(gl, Shape::Texture(size))?;
-    let picture = Painter::new(&gl.context)?.picture(&texture, false).ok_or("no texture")?;
+    let picture = Painter::new(&gl.context)?.picture(&texture, false).ok_or(LinkError::Gl("no texture".into()))?;
     let properties = if shares { context::properties()? } else { Vec::new() };
-    let opened = Bare::open(device, &properties).and_then(|mut host| {
-        host.build(KERNEL, "fill")?;
-        host.image(size, shares.then(|| texture.number())).map(|()| host)
-    });
-    let (mut host, mut pixels, mut number) =
-        (opened.map_err(|fault| fault.to_string())?, vec![0; texture.shape.bytes()], 0_i32);
+    let mut host = Bare::open(device, &properties)?;
+    host.build(KERNEL, "fill")?;
+    host.image(size, shares.then(|| texture.number()))?;
+    let mut pixels = vec![0; texture.shape.bytes()];
+    let mut frame = 0;
     repeat(|| {
-        number += 1;
-        let frame = number.to_ne_bytes();
-        let ran = match shares {
-            true => host
-                .acquire()
-                .and_then(|()| host.dispatch(size, &[&frame], dispatches))
-                .and_then(|()| host.release())
-                .and_then(|()| host.finish()),
-            false => host
-                .dispatch(size, &[&frame], dispatches)
-                .and_then(|()| host.read(&mut pixels))
-                .map(|()| texture.upload(&pixels)),
-        };
-        ran.map_err(|fault| fault.to_string())?;
+        frame += 1;
+        if shares {
+            host.acquire()?;
+            host.dispatch(size, frame, dispatches)?;
+            host.release()?;
+            host.finish()?;
+        } else {
+            host.dispatch(size, frame, dispatches)?;
+            host.read(&mut pixels)?;
+            texture.upload(&pixels);
+        }
         draw(picture)?;
         gl.finish();
         Ok(())

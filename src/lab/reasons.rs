@@ -1,6 +1,6 @@
 //! Why each call that the lab records is made.
 
-use crate::trace::Call;
+use crate::trace::{Call, Subject};
 
 /// The part of a frame that a call belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,8 +29,8 @@ impl Phase {
             () if has(&["Release"]) => Self::Release,
             () if has(&["SubImage", "SubData"]) => Self::Transfer,
             () if call.name.starts_with("gl") => Self::Draw,
-            () if has(&["Finish"]) || call.subject == "guard bytes" || before == Self::Transfer => before,
-            () if has(&["Copy", "Read"]) || call.subject.starts_with("conversion") => Self::Transfer,
+            () if has(&["Finish"]) || call.subject == Subject::GuardBytes || before == Self::Transfer => before,
+            () if has(&["Copy", "Read"]) || call.subject == Subject::Conversion => Self::Transfer,
             () => Self::Kernels,
         }
     }
@@ -84,7 +84,7 @@ const REASONS: &[(&[&str], &str)] = &[
 
 /// One sentence of why.
 pub fn reason(call: &Call) -> &'static str {
-    if call.subject == "guard bytes" {
+    if call.subject == Subject::GuardBytes {
         return "Reads the bytes beside a buffer, to catch a write just outside it.";
     }
     REASONS.iter().find(|(words, _)| words.iter().any(|word| call.name.contains(word))).map_or("", |(_, reason)| reason)

@@ -1,7 +1,15 @@
 //! Finds a link that works. Extension lists are wrong in both directions, so each link must carry
 //! a pattern from OpenCL to GL before it is used.
 
-use super::{context, copy::Copy, gl::Gl, kind::Kind, shared::Shared, slot::Link};
+use super::{
+    context,
+    copy::Copy,
+    error::{LinkError, Refusal},
+    gl::Gl,
+    kind::Kind,
+    shared::Shared,
+    slot::Link,
+};
 use crate::{
     diagnostics::fault::Fault,
     plan::{
@@ -15,7 +23,6 @@ use crate::{
     trace::{self, Call},
     worker::{self, Client, Launch, Output, Worker},
 };
-use serde::{Deserialize, Serialize};
 use std::{
     sync::{Arc, mpsc},
     time::Duration,
@@ -24,36 +31,6 @@ use std::{
 /// Odd, so that a wrong row pitch shows.
 const PATTERN_SIZE: [usize; 2] = [67, 45];
 const PROOF_TIME: Duration = Duration::from_secs(20);
-
-/// Why a link is not used.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Refusal {
-    pub link: Kind,
-    /// The step that failed.
-    pub why: String,
-}
-
-impl Refusal {
-    /// What would make the link work.
-    pub fn remedy(&self) -> &'static str {
-        let says = |words: &str| self.why.contains(words);
-        match self.link {
-            _ if says("another device") || says("SHAREGROUP") => {
-                "Choose the device that draws the window, or start kernelpad on the other GPU (on Linux, with prime-run or DRI_PRIME=1)."
-            }
-            _ if says("no display") => "Run this in a desktop session.",
-            Kind::External if says("Vulkan") => "Install the Vulkan loader and your GPU's Vulkan driver.",
-            Kind::External => "It needs Linux and a driver with cl_khr_external_memory, such as NVIDIA's.",
-            Kind::Shared if says("not a GPU") => {
-                "Choose a GPU as the device. A CPU driver's pixels are in main memory anyway."
-            }
-            Kind::Shared => {
-                "It needs GL and OpenCL from one vendor's driver on one GPU. NVIDIA shares under X11 only; PoCL does not share."
-            }
-            Kind::Copy => "Update the graphics driver: kernelpad needs OpenGL 3.3.",
-        }
-    }
-}
 
 /// A link that has passed its proof, and the engine behind it.
 pub struct Connection {
@@ -64,13 +41,27 @@ pub struct Connection {
     pub calls: Vec<Call>,
 }
 
+/// Why there is no connection.
+#[derive(Debug, thiserror::Error)]
+pub enum NoLink {
+    #[error("{0}")]
+    Device(Fault),
+    /// The last link that was tried.
+    #[error("the {} link does not work here: {}. {}", .0.link.name(), .0.why, .0.remedy())]
+    Refused(Refusal),
+}
+
 /// An open worker, and the calls that opened it.
-struct Base(Client, Device, Vec<Call>);
+struct OpenWorker {
+    client: Client,
+    device: Device,
+    calls: Vec<Call>,
+}
 
 /// What a thread has got ready.
 enum Stage {
-    Opened(Result<Base, Fault>),
-    Prepared(Base, Kind, Result<Box<dyn Link>, String>),
+    Opened(Result<OpenWorker, Fault>),
+    Prepared(OpenWorker, Kind, Result<Box<dyn Link>, LinkError>),
 }
 
 /// Tries links in turn. The slow steps run on a thread, so the window stays live.
@@ -80,7 +71,7 @@ pub struct Connector {
     /// `None` is `auto`.
     pub wanted: Option<Kind>,
     /// The shared link is first tried in a throw-away process, since some drivers crash at it.
-    pub cautious: bool,
+    pub isolates_trial: bool,
     pub refusals: Vec<Refusal>,
     stage: mpsc::Receiver<Stage>,
     wake: Arc<dyn Fn() + Send + Sync>,
@@ -98,7 +89,7 @@ impl Connector {
             launch,
             output,
             wanted,
-            cautious: true,
+            isolates_trial: true,
             refusals: Vec::new(),
             stage: mpsc::channel().1,
             wake: Arc::new(wake),
@@ -121,22 +112,22 @@ impl Connector {
         self.in_background(move || {
             Stage::Opened(Client::spawn(&launch, output).and_then(|client| {
                 let (device, calls) = trace::record(true, || client.open(&launch, Vec::new()));
-                Ok(Base(client, device?, calls))
+                Ok(OpenWorker { client, device: device?, calls })
             }))
         });
     }
 
     /// Gives the outcome once there is one, waiting at most `patience` for each step.
-    pub fn poll(&mut self, gl: &Gl, patience: Duration) -> Option<Result<Connection, String>> {
+    pub fn poll(&mut self, gl: &Gl, patience: Duration) -> Option<Result<Connection, NoLink>> {
         loop {
-            let base = match self.stage.recv_timeout(patience).ok()? {
-                Stage::Opened(Err(fault)) => return Some(Err(fault.to_string())),
-                Stage::Opened(Ok(base)) => Some(base),
-                Stage::Prepared(base, link, Err(why)) => {
+            let worker = match self.stage.recv_timeout(patience).ok()? {
+                Stage::Opened(Err(fault)) => return Some(Err(NoLink::Device(fault))),
+                Stage::Opened(Ok(worker)) => Some(worker),
+                Stage::Prepared(worker, link, Err(why)) => {
                     self.refusals.push(Refusal { link, why });
-                    Some(base)
+                    Some(worker)
                 }
-                Stage::Prepared(base, kind, Ok(link)) => match self.connect(gl, base, link) {
+                Stage::Prepared(worker, kind, Ok(link)) => match self.connect(gl, worker, link) {
                     Ok(connection) => return Some(Ok(connection)),
                     Err(why) => {
                         self.refusals.push(Refusal { link: kind, why });
@@ -148,42 +139,33 @@ impl Connector {
                 self.wanted.is_none_or(|wanted| wanted == kind)
                     && self.refusals.iter().all(|refusal| refusal.link != kind)
             };
-            match (Kind::ALL.into_iter().find(untried), base) {
-                (Some(kind), Some(base)) => self.prepare(gl, base, kind),
+            match (Kind::ALL.into_iter().find(untried), worker) {
+                (Some(kind), Some(worker)) => self.prepare(gl, worker, kind),
                 (Some(_), None) => self.open(),
-                (None, _) => {
-                    return self.refusals.last().map(|last| {
-                        Err(format!(
-                            "the {} link does not work here: {}. {}",
-                            last.link.name(),
-                            last.why,
-                            last.remedy()
-                        ))
-                    });
-                }
+                (None, _) => return Some(Err(NoLink::Refused(self.refusals.last()?.clone()))),
             }
         }
     }
 
-    fn prepare(&mut self, gl: &Gl, mut base: Base, kind: Kind) {
-        let (automatic, cautious, external) = (self.wanted.is_none(), self.cautious, external_opener(gl));
+    fn prepare(&mut self, gl: &Gl, mut worker: OpenWorker, kind: Kind) {
+        let (automatic, isolates_trial, external) = (self.wanted.is_none(), self.isolates_trial, external_opener(gl));
         let prepare = move || {
-            let device = &base.1;
+            let device = &worker.device;
             let (link, calls) = trace::record(true, || match kind {
                 Kind::External => external(device),
-                Kind::Shared if automatic && !device.gpu => Err("the device is not a GPU".into()),
-                Kind::Shared if cautious => {
-                    let answer =
-                        worker::isolated::<Result<(), String>>(&["try", kind.name()], Some(&device.index.to_string()));
-                    answer
-                        .map_err(|fault| format!("the driver failed when it was tried: {fault}"))?
-                        .map(|()| Box::new(Shared) as _)
+                Kind::Shared if automatic && !device.gpu => Err(LinkError::NotAGpu),
+                Kind::Shared if isolates_trial => {
+                    let answer = worker::isolated::<Result<(), LinkError>>(
+                        &["try", kind.name()],
+                        Some(&device.index.to_string()),
+                    );
+                    answer.map_err(LinkError::Trial)?.map(|()| Box::new(Shared) as _)
                 }
                 Kind::Shared => Ok(Box::new(Shared) as _),
                 Kind::Copy => Ok(Box::new(Copy) as _),
             });
-            base.2.extend(calls.into_iter().filter(|_| link.is_ok()));
-            Stage::Prepared(base, kind, link)
+            worker.calls.extend(calls.into_iter().filter(|_| link.is_ok()));
+            Stage::Prepared(worker, kind, link)
         };
         self.in_background(prepare);
     }
@@ -191,13 +173,13 @@ impl Connector {
     fn connect(
         &self,
         gl: &Gl,
-        Base(mut client, device, mut calls): Base,
+        OpenWorker { mut client, device, mut calls }: OpenWorker,
         link: Box<dyn Link>,
-    ) -> Result<Connection, String> {
+    ) -> Result<Connection, LinkError> {
         let (proved, more) = trace::record(true, || {
             if link.kind() == Kind::Shared {
                 (client, calls) = (Client::local(), Vec::new());
-                client.open(&self.launch, context::properties()?).map_err(explain)?;
+                client.open(&self.launch, context::properties()?)?;
             }
             prove(gl, &*link, &client)
         });
@@ -206,7 +188,7 @@ impl Connector {
     }
 }
 
-type Opener = Box<dyn FnOnce(&Device) -> Result<Box<dyn Link>, String> + Send>;
+type Opener = Box<dyn FnOnce(&Device) -> Result<Box<dyn Link>, LinkError> + Send>;
 
 #[cfg(target_os = "linux")]
 fn external_opener(gl: &Gl) -> Opener {
@@ -216,26 +198,17 @@ fn external_opener(gl: &Gl) -> Opener {
 
 #[cfg(not(target_os = "linux"))]
 fn external_opener(_: &Gl) -> Opener {
-    Box::new(|_| Err("it is only built for Linux".into()))
-}
-
-fn explain(fault: Fault) -> String {
-    match &fault {
-        Fault::Call { error, .. } if error.contains("SHAREGROUP") => {
-            format!("{fault}, as OpenGL runs on another device than OpenCL")
-        }
-        _ => fault.to_string(),
-    }
+    Box::new(|_| Err(LinkError::Unsupported("it is only built for Linux".into())))
 }
 
 /// OpenCL writes a pattern, and GL reads it back.
-fn prove(gl: &Gl, link: &dyn Link, client: &Client) -> Result<(), String> {
+fn prove(gl: &Gl, link: &dyn Link, client: &Client) -> Result<(), LinkError> {
     let (size @ [width, height], name) = (PATTERN_SIZE, String::from("pattern"));
     let pattern: Vec<u8> =
         (0..width * height).flat_map(|at| [at % width * 3, at / width * 5, at, 255].map(|byte| byte as u8)).collect();
     let shape = Shape::Texture(size);
     let (slot, surface) = link.allocate(gl, shape)?;
-    client.attach(shape, vec![surface]).map_err(explain)?;
+    client.attach(shape, vec![surface])?;
     let spec = Spec { sides: [width, height, 1], count: width * height, element_size: 4, image: None };
     let pixels = Pixels { layout: Layout::Rgba, scalar: Scalar::U8, stride: 4, elements: 1 };
     let picture = Picture {
@@ -254,11 +227,7 @@ fn prove(gl: &Gl, link: &dyn Link, client: &Client) -> Result<(), String> {
     ];
     let ran = client.run(Job { ops, ..Job::default() }, PROOF_TIME);
     // OpenCL lets go before GL's object is deleted.
-    ran.and_then(|_| client.attach(shape, Vec::new())).map_err(explain)?;
+    ran.and_then(|_| client.attach(shape, Vec::new()))?;
     slot.receive();
-    if slot.object.read()? == pattern {
-        Ok(())
-    } else {
-        Err("every call succeeded, and GL read back other pixels than OpenCL wrote".into())
-    }
+    if slot.object.read()? == pattern { Ok(()) } else { Err(LinkError::WrongPixels) }
 }

@@ -1,5 +1,6 @@
 //! Names the current GL context to OpenCL: through GLX, EGL, WGL or Apple's share group.
 
+use super::error::LinkError;
 use crate::{engine::GlProperties, trace};
 use libloading::Library;
 
@@ -25,8 +26,8 @@ fn handle(library: &Library, name: &str, argument: Option<isize>) -> Option<isiz
 }
 
 /// The properties for `clCreateContext`. The context must be current on this thread.
-pub fn properties() -> Result<GlProperties, String> {
-    current().ok_or_else(|| "the window's GL context cannot be found".into())
+pub fn properties() -> Result<GlProperties, LinkError> {
+    current().ok_or_else(|| LinkError::Gl("the window's GL context cannot be found".into()))
 }
 
 #[cfg(all(unix, not(target_os = "macos")))]

@@ -1,6 +1,7 @@
 //! The `external` link: GL and a worker's OpenCL import the same memory, which Vulkan allocates.
 
 use super::{
+    error::LinkError,
     gl::{Gl, Object, traced},
     kind::Kind,
     slot::{Link, Slot},
@@ -11,7 +12,11 @@ use crate::{
     plan::{job::Shape, reflection::Device},
 };
 use eframe::glow::{self, HasContext};
-use std::{ffi::CStr, sync::Arc};
+use std::{
+    ffi::CStr,
+    os::fd::{AsRawFd, IntoRawFd},
+    sync::Arc,
+};
 
 const GL_HANDLE_TYPE_OPAQUE_FD_EXT: u32 = 0x9586;
 const GL_DEVICE_UUID_EXT: u32 = 0x9597;
@@ -34,18 +39,18 @@ impl Drop for Import {
 
 /// # Safety
 /// `F` must be the type of the GL function called `name`.
-unsafe fn function<F>(gl: &Gl, name: &CStr) -> Result<F, String> {
+unsafe fn function<F>(gl: &Gl, name: &CStr) -> Result<F, LinkError> {
     let address = Some((gl.load)(name))
         .filter(|address| !address.is_null())
-        .ok_or_else(|| format!("GL has no {}", name.to_string_lossy()))?;
+        .ok_or_else(|| LinkError::Unsupported(format!("GL has no {}", name.to_string_lossy())))?;
     // SAFETY: the caller vouches for the type.
     Ok(unsafe { std::mem::transmute_copy(&address) })
 }
 
 /// The UUID of GL's device, if GL can import memory.
-pub fn gl_device(gl: &Gl) -> Result<[u8; 16], String> {
+pub fn gl_device(gl: &Gl) -> Result<[u8; 16], LinkError> {
     if !gl.context.supported_extensions().contains("GL_EXT_memory_object_fd") {
-        return Err("GL lacks GL_EXT_memory_object_fd".into());
+        return Err(LinkError::Unsupported("GL lacks GL_EXT_memory_object_fd".into()));
     }
     let mut uuid = [0; 16];
     // SAFETY: the extension gives the function this type, and a UUID 16 bytes.
@@ -61,13 +66,13 @@ pub fn gl_device(gl: &Gl) -> Result<[u8; 16], String> {
 
 impl External {
     /// `gl_device` is what [`gl_device`] gave.
-    pub fn open(device: &Device, gl_device: Result<[u8; 16], String>) -> Result<Self, String> {
+    pub fn open(device: &Device, gl_device: Result<[u8; 16], LinkError>) -> Result<Self, LinkError> {
         let uuid = device
             .uuid
             .filter(|_| device.extensions.contains("cl_khr_external_memory"))
-            .ok_or("the device lacks cl_khr_external_memory")?;
+            .ok_or(LinkError::Unsupported("the device lacks cl_khr_external_memory".into()))?;
         if gl_device? != uuid {
-            return Err("OpenGL runs on another device than OpenCL".into());
+            return Err(LinkError::OtherDevice(None));
         }
         Vulkan::open(uuid).map(Self)
     }
@@ -78,7 +83,7 @@ impl Link for External {
         Kind::External
     }
 
-    fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), String> {
+    fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), LinkError> {
         type Gen = unsafe extern "system" fn(i32, *mut u32);
         type ImportFd = unsafe extern "system" fn(u32, u64, u32, i32);
         type TextureStorage = unsafe extern "system" fn(u32, i32, u32, i32, i32, u32, u64);
@@ -97,8 +102,11 @@ impl Link for External {
             let descriptor = import.allocation.export()?;
             traced!(
                 "glImportMemoryFdEXT",
-                import_fd(import.name, import.allocation.bytes, GL_HANDLE_TYPE_OPAQUE_FD_EXT, descriptor)
+                import_fd(import.name, import.allocation.bytes, GL_HANDLE_TYPE_OPAQUE_FD_EXT, descriptor.as_raw_fd())
             );
+            gl.check("importing Vulkan's memory")?;
+            // Only an import that succeeds takes the descriptor over.
+            _ = descriptor.into_raw_fd();
             match shape {
                 Shape::Texture([width, height]) => {
                     let store = function::<TextureStorage>(gl, c"glTexStorageMem2DEXT")?;
@@ -114,9 +122,9 @@ impl Link for External {
             }
             (object, import)
         };
-        gl.check("importing Vulkan's memory")?;
+        gl.check("giving GL's object the imported memory")?;
         gl.finish();
-        let surface = Surface::External(import.allocation.export()?);
+        let surface = Surface::External(Some(import.allocation.export()?));
         Ok((Slot { object, host: None, _backing: Some(Box::new(import)) }, surface))
     }
 }

@@ -1,13 +1,12 @@
 //! The GL context, and textures and buffers that delete themselves.
 
+use super::error::LinkError;
 use crate::plan::job::Shape;
-use eframe::glow;
-use eframe::glow::HasContext;
-use eframe::glow::PixelPackData;
-use eframe::glow::PixelUnpackData;
-use std::ffi::CStr;
-use std::ffi::c_void;
-use std::sync::Arc;
+use eframe::glow::{self, HasContext, PixelPackData, PixelUnpackData};
+use std::{
+    ffi::{CStr, c_void},
+    sync::Arc,
+};
 
 /// Makes a GL call that the lab should see.
 macro_rules! traced {
@@ -45,7 +44,7 @@ impl Gl {
     }
 
     /// Fails if GL has noted an error since the last check.
-    pub fn check(&self, call: &str) -> Result<(), String> {
+    pub fn check(&self, call: &str) -> Result<(), LinkError> {
         // SAFETY: the context is current.
         let error = match unsafe { self.context.get_error() } {
             glow::NO_ERROR => return Ok(()),
@@ -55,7 +54,7 @@ impl Gl {
             glow::CONTEXT_LOST => "GL_CONTEXT_LOST",
             _ => "GL_INVALID_OPERATION",
         };
-        Err(format!("{call} failed with {error}"))
+        Err(LinkError::Gl(format!("{call} failed with {error}")))
     }
 }
 
@@ -74,14 +73,14 @@ pub struct Object {
 
 impl Object {
     /// One without storage, left bound. A texture gets no mipmap filter, which would make it incomplete.
-    pub fn new(gl: &Gl, shape: Shape) -> Result<Self, String> {
+    pub fn new(gl: &Gl, shape: Shape) -> Result<Self, LinkError> {
         let context = &gl.context;
         _ = gl.check("an earlier call");
         // SAFETY: the context is current, and no pointers are passed.
         let name = unsafe {
             match shape {
                 Shape::Texture(_) => {
-                    let texture = traced!("glGenTextures", context.create_texture())?;
+                    let texture = traced!("glGenTextures", context.create_texture()).map_err(LinkError::Gl)?;
                     context.bind_texture(glow::TEXTURE_2D, Some(texture));
                     traced!(
                         "glTexParameteri",
@@ -93,7 +92,7 @@ impl Object {
                     Name::Texture(texture)
                 }
                 Shape::Buffer(_) => {
-                    let buffer = traced!("glGenBuffers", context.create_buffer())?;
+                    let buffer = traced!("glGenBuffers", context.create_buffer()).map_err(LinkError::Gl)?;
                     context.bind_buffer(glow::ARRAY_BUFFER, Some(buffer));
                     Name::Buffer(buffer)
                 }
@@ -102,7 +101,7 @@ impl Object {
         Ok(Self { gl: gl.clone(), name, shape })
     }
 
-    pub fn with_storage(gl: &Gl, shape: Shape) -> Result<Self, String> {
+    pub fn with_storage(gl: &Gl, shape: Shape) -> Result<Self, LinkError> {
         let mut object = Self::new(gl, shape)?;
         object.store(shape).map(|()| object)
     }
@@ -118,7 +117,7 @@ impl Object {
     }
 
     /// Gives it new storage of the same kind.
-    pub fn store(&mut self, shape: Shape) -> Result<(), String> {
+    pub fn store(&mut self, shape: Shape) -> Result<(), LinkError> {
         let context = &self.gl.context;
         self.shape = shape;
         self.bind();
@@ -143,7 +142,8 @@ impl Object {
                     );
                 }
                 Shape::Buffer(bytes) => {
-                    let bytes = bytes.try_into().map_err(|_| "a vertex buffer holds at most 2 GiB")?;
+                    let bytes =
+                        bytes.try_into().map_err(|_| LinkError::Gl("a vertex buffer holds at most 2 GiB".into()))?;
                     traced!("glBufferData", context.buffer_data_size(glow::ARRAY_BUFFER, bytes, glow::STREAM_DRAW));
                 }
             }
@@ -203,14 +203,14 @@ impl Object {
     }
 
     /// Does `work` with this texture as the framebuffer, and the viewport over all of it.
-    pub fn as_target<T>(&self, work: impl FnOnce([i32; 2]) -> T) -> Result<T, String> {
+    pub fn as_target<T>(&self, work: impl FnOnce([i32; 2]) -> T) -> Result<T, LinkError> {
         let (Name::Texture(texture), Shape::Texture(size)) = (self.name, self.shape) else {
-            return Err("a buffer is no picture".into());
+            return Err(LinkError::Gl("a buffer is no picture".into()));
         };
         let (context, size) = (&self.gl.context, size.map(|side| side as i32));
         // SAFETY: the context is current, and the texture is alive.
         unsafe {
-            let framebuffer = context.create_framebuffer()?;
+            let framebuffer = context.create_framebuffer().map_err(LinkError::Gl)?;
             context.bind_framebuffer(glow::FRAMEBUFFER, Some(framebuffer));
             context.framebuffer_texture_2d(
                 glow::FRAMEBUFFER,
@@ -229,7 +229,7 @@ impl Object {
     }
 
     /// A texture's pixels.
-    pub fn read(&self) -> Result<Vec<u8>, String> {
+    pub fn read(&self) -> Result<Vec<u8>, LinkError> {
         self.as_target(|[width, height]| {
             let mut bytes = vec![0; self.shape.bytes()];
             let into = PixelPackData::Slice(Some(&mut bytes));

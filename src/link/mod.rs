@@ -3,6 +3,7 @@
 mod connector;
 pub mod context;
 mod copy;
+mod error;
 #[cfg(target_os = "linux")]
 mod external;
 pub mod gl;
@@ -14,7 +15,8 @@ mod slot;
 #[cfg(target_os = "linux")]
 mod vulkan;
 
-pub use connector::{Connection, Connector, Refusal};
+pub use connector::{Connection, Connector, NoLink};
+pub use error::{LinkError, Refusal};
 pub use gl::Gl;
 pub use kind::Kind;
 pub use screen::Screen;

@@ -1,6 +1,9 @@
 //! Paints the canvas with glow: a texture into the window, and vertices into a texture.
 
-use super::gl::{Name, Object, traced};
+use super::{
+    error::LinkError,
+    gl::{Name, Object, traced},
+};
 use crate::{
     media::camera::Camera,
     plan::{
@@ -81,15 +84,15 @@ pub enum Sampling {
     Squares(f32),
 }
 
-fn program(gl: &glow::Context, sources: [&str; 2]) -> Result<glow::Program, String> {
+fn program(gl: &glow::Context, sources: [&str; 2]) -> Result<glow::Program, LinkError> {
     let version =
         if gl.version().is_embedded { "#version 300 es\nprecision highp float;" } else { "#version 330 core" };
     // SAFETY: the context is current, and only its own objects are passed.
     unsafe {
-        let program = gl.create_program()?;
+        let program = gl.create_program().map_err(LinkError::Gl)?;
         let mut log = String::new();
         for (kind, source) in [glow::VERTEX_SHADER, glow::FRAGMENT_SHADER].into_iter().zip(sources) {
-            let shader = gl.create_shader(kind)?;
+            let shader = gl.create_shader(kind).map_err(LinkError::Gl)?;
             gl.shader_source(shader, &format!("{version}\n{source}"));
             gl.compile_shader(shader);
             log += &gl.get_shader_info_log(shader);
@@ -97,17 +100,21 @@ fn program(gl: &glow::Context, sources: [&str; 2]) -> Result<glow::Program, Stri
             gl.delete_shader(shader);
         }
         gl.link_program(program);
-        gl.get_program_link_status(program)
-            .then_some(program)
-            .ok_or_else(|| format!("the canvas needs OpenGL 3.3: {log}{}", gl.get_program_info_log(program)))
+        gl.get_program_link_status(program).then_some(program).ok_or_else(|| {
+            LinkError::Gl(format!("the canvas needs OpenGL 3.3: {log}{}", gl.get_program_info_log(program)))
+        })
     }
 }
 
 impl Painter {
-    pub fn new(gl: &glow::Context) -> Result<Self, String> {
+    pub fn new(gl: &glow::Context) -> Result<Self, LinkError> {
         // SAFETY: the context is current.
-        let (arrays, depth) =
-            unsafe { ([gl.create_vertex_array()?, gl.create_vertex_array()?], gl.create_renderbuffer()?) };
+        let (arrays, depth) = unsafe {
+            (
+                [gl.create_vertex_array().map_err(LinkError::Gl)?, gl.create_vertex_array().map_err(LinkError::Gl)?],
+                gl.create_renderbuffer().map_err(LinkError::Gl)?,
+            )
+        };
         Ok(Self {
             picture: program(gl, PICTURE)?,
             exact: program(gl, [PICTURE[0], EXACT])?,

@@ -3,6 +3,7 @@
 use super::{
     connector::Connection,
     copy::Copy,
+    error::LinkError,
     gl::{Gl, Name, Object},
     kind::Kind,
     painter::{Painter, Picture},
@@ -31,7 +32,7 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn new(gl: &Gl) -> Result<Self, String> {
+    pub fn new(gl: &Gl) -> Result<Self, LinkError> {
         Ok(Self {
             gl: gl.clone(),
             painter: Painter::new(&gl.context)?,

@@ -1,6 +1,7 @@
 //! The `shared` link: OpenCL makes its image or buffer from GL's, with `cl_khr_gl_sharing`.
 
 use super::{
+    error::LinkError,
     gl::{Gl, Object},
     kind::Kind,
     slot::{Link, Slot},
@@ -14,7 +15,7 @@ impl Link for Shared {
         Kind::Shared
     }
 
-    fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), String> {
+    fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), LinkError> {
         let object = Object::with_storage(gl, shape)?;
         gl.finish();
         let surface = Surface::Gl(object.number());

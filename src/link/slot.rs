@@ -1,6 +1,7 @@
 //! GL's side of a surface, and what makes one.
 
 use super::{
+    error::LinkError,
     gl::{self, Gl},
     kind::Kind,
 };
@@ -12,7 +13,7 @@ pub trait Link: Send {
     fn kind(&self) -> Kind;
 
     /// One surface: GL's side of it, and the engine's.
-    fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), String>;
+    fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), LinkError>;
 }
 
 /// GL's side of a surface. Fields drop in this order.

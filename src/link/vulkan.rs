@@ -1,15 +1,19 @@
 //! Allocates device memory that can be exported. Vulkan is loaded at run time, and does nothing else.
 
+use super::error::LinkError;
 use crate::{plan::job::Shape, trace};
 use ash::{khr::external_memory_fd, prelude::VkResult, vk};
-use std::sync::Arc;
+use std::{
+    os::fd::{FromRawFd, OwnedFd},
+    sync::Arc,
+};
 
 const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 
-fn call<T>(name: &str, call: impl FnOnce() -> VkResult<T>) -> Result<T, String> {
+fn call<T>(name: &str, call: impl FnOnce() -> VkResult<T>) -> Result<T, LinkError> {
     let spell =
         |result: &VkResult<T>| result.as_ref().map_or_else(|error| format!("VK_{error:?}"), |_| "VK_SUCCESS".into());
-    trace::call(name, call, spell).map_err(|error| format!("{name} returned VK_{error:?}"))
+    trace::call(name, call, spell).map_err(|error| LinkError::Vulkan(format!("{name} returned VK_{error:?}")))
 }
 
 struct Instance {
@@ -34,10 +38,11 @@ pub struct Allocation {
 
 impl Vulkan {
     /// Opens the device that has this UUID.
-    pub fn open(uuid: [u8; 16]) -> Result<Arc<Self>, String> {
+    pub fn open(uuid: [u8; 16]) -> Result<Arc<Self>, LinkError> {
         // SAFETY: every structure outlives the call that it is passed to, and every handle is alive.
         unsafe {
-            let library = ash::Entry::load().map_err(|_| "the Vulkan loader (libvulkan1) is not installed")?;
+            let library = ash::Entry::load()
+                .map_err(|_| LinkError::Vulkan("the Vulkan loader (libvulkan1) is not installed".into()))?;
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
             let instance = call("vkCreateInstance", || {
                 library.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)
@@ -53,7 +58,10 @@ impl Vulkan {
                 identity.device_uuid == uuid
             };
             let all = call("vkEnumeratePhysicalDevices", || instance.enumerate_physical_devices())?;
-            let physical = all.into_iter().find(matches).ok_or("Vulkan has no driver for the OpenCL device")?;
+            let physical = all
+                .into_iter()
+                .find(matches)
+                .ok_or(LinkError::Vulkan("Vulkan has no driver for the OpenCL device".into()))?;
             let (queues, extensions) =
                 ([vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])], [external_memory_fd::NAME.as_ptr()]);
             let description =
@@ -67,7 +75,7 @@ impl Vulkan {
         }
     }
 
-    pub fn allocate(self: &Arc<Self>, shape: Shape) -> Result<Allocation, String> {
+    pub fn allocate(self: &Arc<Self>, shape: Shape) -> Result<Allocation, LinkError> {
         let device = &self.device;
         let mut new = Allocation {
             vulkan: self.clone(),
@@ -110,8 +118,9 @@ impl Vulkan {
                 let flags = self.memory_types.memory_types[index as usize].property_flags;
                 needs.memory_type_bits & (1 << index) != 0 && flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
             };
-            let kind =
-                (0..self.memory_types.memory_type_count).find(suits).ok_or("Vulkan has no device memory for it")?;
+            let kind = (0..self.memory_types.memory_type_count)
+                .find(suits)
+                .ok_or(LinkError::Vulkan("Vulkan has no device memory for it".into()))?;
             let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD);
             let description = vk::MemoryAllocateInfo::default()
                 .allocation_size(needs.size)
@@ -132,10 +141,12 @@ impl Vulkan {
 
 impl Allocation {
     /// A new descriptor for the memory. Each importer takes one over.
-    pub fn export(&self) -> Result<i32, String> {
+    pub fn export(&self) -> Result<OwnedFd, LinkError> {
         let description = vk::MemoryGetFdInfoKHR::default().memory(self.memory).handle_type(OPAQUE_FD);
         // SAFETY: the memory is alive, and was allocated for export.
-        call("vkGetMemoryFdKHR", || unsafe { self.vulkan.exporter.get_memory_fd(&description) })
+        let number = call("vkGetMemoryFdKHR", || unsafe { self.vulkan.exporter.get_memory_fd(&description) })?;
+        // SAFETY: each call gives a new descriptor, which the caller owns.
+        Ok(unsafe { OwnedFd::from_raw_fd(number) })
     }
 }
 

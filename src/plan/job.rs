@@ -32,7 +32,7 @@ pub enum Op {
         options: String,
     },
     Unload(u64),
-    /// Makes a memory, in place of any with its name.
+    /// Gives a memory its starting contents. It is made, unless one with this name and spec is there.
     Create {
         name: String,
         spec: Spec,

@@ -310,6 +310,7 @@ fn unquote(text: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::Source;
 
     fn check(comment: &str, annotations: &[&str], prose: &str, problems: usize) {
         let source = Source::fixture(comment);

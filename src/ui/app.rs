@@ -21,7 +21,7 @@ use crate::{
     bench::remote::{Painted, Remote},
     build::project::Project,
     lesson::Lesson,
-    link::{Gl, Kind, Screen},
+    link::{Gl, Kind, LinkError, Screen},
     paths,
     session::{Delivery, Live, Session, inspection::Questions},
     trace,
@@ -133,7 +133,7 @@ impl App {
         context: &Context,
         storage: Option<&dyn eframe::Storage>,
         gl: Option<&Gl>,
-    ) -> Result<(), String> {
+    ) -> Result<(), LinkError> {
         self.context.get_or_init(|| context.clone());
         theme::install(context);
         self.screen = gl.map(Screen::new).transpose()?;

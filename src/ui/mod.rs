@@ -17,21 +17,24 @@ pub use action::Action;
 pub use app::{App, Start};
 pub use preferences::Tab;
 
-use crate::{folders, link::Gl};
+use crate::{
+    folders,
+    link::{Gl, LinkError},
+};
 use anyhow::anyhow;
 use eframe::egui::ViewportBuilder;
 use parking_lot::Mutex;
 use std::sync::Arc;
 
-fn gl_of(creation: &eframe::CreationContext) -> Result<Gl, String> {
+fn gl_of(creation: &eframe::CreationContext) -> Result<Gl, LinkError> {
     let both = creation.gl.clone().zip(creation.get_proc_address.clone());
-    both.map(|(context, load)| Gl { context, load }).ok_or_else(|| "the window has no GL context".into())
+    both.map(|(context, load)| Gl { context, load }).ok_or_else(|| LinkError::Gl("the window has no GL context".into()))
 }
 
-fn window_error(error: &eframe::Error) -> String {
+fn window_error(error: &eframe::Error) -> LinkError {
     match error {
-        eframe::Error::WinitEventLoop(_) => "there is no display to open a window on".into(),
-        other => format!("the window cannot be opened: {other}"),
+        eframe::Error::WinitEventLoop(_) => LinkError::NoDisplay,
+        other => LinkError::Gl(format!("the window cannot be opened: {other}")),
     }
 }
 
@@ -68,7 +71,7 @@ pub fn run(start: Start) -> anyhow::Result<()> {
 }
 
 /// Calls `work` with a GL context like the app's, in a window that is never shown.
-pub fn with_gl(work: impl FnOnce(Result<Gl, String>) -> std::convert::Infallible) -> ! {
+pub fn with_gl(work: impl FnOnce(Result<Gl, LinkError>) -> std::convert::Infallible) -> ! {
     let viewport = ViewportBuilder::default().with_visible(false).with_inner_size([64.0, 64.0]);
     let options = eframe::NativeOptions {
         viewport,
@@ -78,5 +81,5 @@ pub fn with_gl(work: impl FnOnce(Result<Gl, String>) -> std::convert::Infallible
     let work = std::cell::Cell::new(Some(work));
     let finish = |gl| work.take().map_or_else(|| std::process::abort(), |work| work(gl));
     let error = eframe::run_native("kernelpad", options, Box::new(|creation| match finish(gl_of(creation)) {})).err();
-    match finish(Err(error.as_ref().map(window_error).unwrap_or_default())) {}
+    match finish(Err(error.as_ref().map_or(LinkError::NoDisplay, window_error))) {}
 }

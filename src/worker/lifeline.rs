@@ -27,13 +27,13 @@ mod platform {
     use std::{
         io,
         os::{
-            fd::{AsFd, FromRawFd, OwnedFd},
+            fd::{AsFd, AsRawFd, FromRawFd, OwnedFd},
             unix::net::UnixStream,
         },
         sync::mpsc,
     };
 
-    fn descriptors(command: &mut Command) -> impl Iterator<Item = &mut i32> {
+    fn descriptors(command: &mut Command) -> impl Iterator<Item = &mut Option<OwnedFd>> {
         let surfaces = if let Command::Attach { surfaces, .. } = command { &mut surfaces[..] } else { &mut [] };
         surfaces
             .iter_mut()
@@ -51,25 +51,28 @@ mod platform {
 
         /// Moves the command's descriptors to the child.
         pub(super) fn hand_over(&self, command: &mut Command) -> io::Result<()> {
-            descriptors(command).try_for_each(|&mut descriptor| {
-                // SAFETY: a surface owns its descriptor, and this command is its last use here.
-                let _closed_after = unsafe { OwnedFd::from_raw_fd(descriptor) };
-                self.0.send_with_fd(&[0], &[descriptor]).map(drop)
-            })
+            for descriptor in descriptors(command) {
+                let owned = descriptor.take();
+                let number = owned.as_ref().map(AsRawFd::as_raw_fd);
+                self.0.send_with_fd(&[0], number.as_slice())?;
+            }
+            Ok(())
         }
     }
 
-    pub struct Watch(mpsc::Receiver<i32>);
+    pub struct Watch(mpsc::Receiver<Option<OwnedFd>>);
 
     impl Watch {
         pub fn start() -> Self {
             let (sender, received) = mpsc::channel();
             std::thread::spawn(move || {
                 let Ok(socket) = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from) else { leave() };
-                let mut descriptor = [-1];
                 loop {
-                    match socket.recv_with_fd(&mut [0], &mut descriptor) {
-                        Ok((1, _)) => _ = sender.send(descriptor[0]),
+                    let mut number = [-1];
+                    match socket.recv_with_fd(&mut [0], &mut number) {
+                        // SAFETY: the descriptor has just been received, so nothing else owns it.
+                        Ok((1, 1)) => _ = sender.send(Some(unsafe { OwnedFd::from_raw_fd(number[0]) })),
+                        Ok((1, _)) => _ = sender.send(None),
                         Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                         _ => leave(),
                     }
@@ -80,7 +83,9 @@ mod platform {
 
         /// Puts this process's descriptors in place of the parent's.
         pub fn complete(&self, mut command: Command) -> Command {
-            descriptors(&mut command).for_each(|descriptor| *descriptor = self.0.recv().unwrap_or(-1));
+            for descriptor in descriptors(&mut command) {
+                *descriptor = self.0.recv().ok().flatten();
+            }
             command
         }
     }

@@ -9,7 +9,7 @@ use super::{
     progress::Counter,
     protocol::{Command, Greeting, Listener},
 };
-use crate::diagnostics::fault::Fault;
+use crate::diagnostics::{fault::Fault, status::Death};
 use ipc_channel::ipc::{IpcOneShotServer, IpcSender};
 use parking_lot::Mutex;
 use std::{
@@ -90,7 +90,7 @@ impl Process {
             }
             let mut child = child.lock();
             _ = child.kill();
-            let how = child.wait().map_or_else(|error| format!("was lost: {error}"), describe);
+            let how = child.wait().map_or_else(|error| Death::Other(error.to_string()), describe);
             drop(child);
             for reader in printed.into_iter().chain([complaints]) {
                 _ = reader.join();
@@ -122,19 +122,19 @@ impl Drop for Process {
     }
 }
 
-pub(super) fn describe(status: ExitStatus) -> String {
+pub(super) fn describe(status: ExitStatus) -> Death {
+    const WINDOWS_ACCESS_VIOLATION: u32 = 0xC000_0005;
     #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return match signal {
-            libc::SIGSEGV => "touched memory that is not its own (SIGSEGV)".into(),
-            libc::SIGBUS => "touched memory that is not its own (SIGBUS)".into(),
-            libc::SIGABRT => "was aborted by the driver (SIGABRT)".into(),
-            libc::SIGKILL => "was killed (SIGKILL)".into(),
-            _ => format!("ended with {status}"),
-        };
+    match std::os::unix::process::ExitStatusExt::signal(&status) {
+        Some(libc::SIGSEGV) => return Death::BadAccess("SIGSEGV".into()),
+        Some(libc::SIGBUS) => return Death::BadAccess("SIGBUS".into()),
+        Some(libc::SIGABRT) => return Death::Aborted,
+        Some(libc::SIGKILL) => return Death::Killed,
+        Some(libc::SIGFPE) => return Death::Arithmetic,
+        _ => {}
     }
     match status.code() {
-        Some(code) if code as u32 == 0xC000_0005 => "touched memory that is not its own (access violation)".into(),
-        _ => format!("ended with {status}"),
+        Some(code) if code as u32 == WINDOWS_ACCESS_VIOLATION => Death::BadAccess("access violation".into()),
+        _ => Death::Other(status.to_string()),
     }
 }

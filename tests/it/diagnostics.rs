@@ -1,11 +1,19 @@
 //! Build errors, hints and memory checks, on PoCL, Rusticl and Oclgrind.
 
 use crate::support::{Sandbox, drivers};
-use kernelpad::{diagnostics, source::Source, storage::files::Files};
+use kernelpad::{
+    diagnostics::{self, fault::Fault, status::Status},
+    source::Source,
+    storage::files::Files,
+};
 use serde_json::Value;
 
 fn json(sandbox: &Sandbox, arguments: &str, status: i32) -> Value {
     serde_json::from_str(&sandbox.run(&format!("check --json {arguments}")).expect(status, &[]).stdout).unwrap()
+}
+
+fn build_failure() -> Fault {
+    Fault::Call { call: "clBuildProgram".into(), status: Status(-11) }
 }
 
 #[test]
@@ -44,7 +52,7 @@ fn a_fix_mends_each_classic_mistake() {
             &source,
             &[],
             log["log"].as_str().unwrap(),
-            (log["ok"] == false).then_some("a failure"),
+            (log["ok"] == false).then_some(&build_failure()),
         );
         let fix = findings
             .iter()
@@ -73,8 +81,7 @@ fn an_empty_log_still_yields_a_finding() {
     let load = |text: &str| {
         Source::load(&Sandbox::new().write("k.cl", text).path("k.cl"), &Files::default(), &Default::default()).unwrap()
     };
-    let finding =
-        |text| diagnostics::of_build(&load(text), &[], "", Some("CL_BUILD_PROGRAM_FAILURE")).remove(0).message;
+    let finding = |text| diagnostics::of_build(&load(text), &[], "", Some(&build_failure())).remove(0).message;
     assert!(finding("float wave(float); kernel void k(void) { wave(1); }").contains("`wave`"));
     assert!(finding("kernel void k(void) {}").contains("CL_BUILD_PROGRAM_FAILURE"));
 }
@@ -87,7 +94,7 @@ fn the_assembler_s_complaint_about_constant_pointers_is_explained() {
     let log =
         "ptxas error   : Program using constant pointers passed as entry function parameter cannot use cvta.const";
     let source = Source::load(&path, &files, &Default::default()).unwrap();
-    let finding = diagnostics::of_build(&source, &[], log, Some("CL_BUILD_PROGRAM_FAILURE")).remove(0);
+    let finding = diagnostics::of_build(&source, &[], log, Some(&build_failure())).remove(0);
     assert_eq!(finding.span.map(|place| place.line), Some(2));
     assert!(finding.hint.is_some_and(|hint| hint.contains("Pass a pointer to the struct")));
 }

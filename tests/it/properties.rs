@@ -1,7 +1,7 @@
 //! Our parsers take any text. `PROPTEST_CASES` makes the run a long one.
 
 use kernelpad::{
-    diagnostics,
+    diagnostics::{self, fault::Fault},
     plan::expr::Expr,
     source::{Source, lex, rewrite, usage::Usage},
     storage::{encoding, files::Files},
@@ -37,7 +37,7 @@ proptest! {
         rewrite::Lifted::of(&source, true).text(&source);
         rewrite::focus_printf(&source, [1, 1], 2);
         Usage::new(&source, &[]).summary("k");
-        let mut findings = diagnostics::of_build(&source, &[], &format!("<kernel>:{line}:{column}: error: {message}\n{text}"), Some("a failure"));
+        let mut findings = diagnostics::of_build(&source, &[], &format!("<kernel>:{line}:{column}: error: {message}\n{text}"), Some(&Fault::Unavailable("a failure".into())));
         prop_assert!(findings[0].is_error());
         findings.extend(source.comments.iter().flat_map(|comment| comment.note.problems.clone()));
         for place in findings.iter().filter_map(|finding| finding.span.as_ref()) {

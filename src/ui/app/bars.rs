@@ -141,13 +141,9 @@ impl App {
             return;
         };
         let refusal = self.linking.refusals.last().filter(|_| link == Kind::Copy);
-        // The whole reason is in the menu; the line has room for its last clause.
-        let short = refusal.map(|refusal| {
-            format!(
-                " (no sharing: {})",
-                refusal.why.rsplit(", as ").next().unwrap_or_default().chars().take(48).collect::<String>()
-            )
-        });
+        // The whole reason is in the menu; the line has room for the cause.
+        let short = refusal
+            .map(|refusal| format!(" (no sharing: {})", refusal.why.summary().chars().take(48).collect::<String>()));
         let title = if self.linking.is_switching() {
             "switching…".into()
         } else {
@@ -165,7 +161,8 @@ impl App {
                 if let Some(refusal) = self.linking.refusals.iter().find(|refusal| Some(refusal.link) == choice) {
                     paragraph(
                         ui,
-                        RichText::new(format!("Refused. {} {}", sentence(&refusal.why), refusal.remedy())).weak(),
+                        RichText::new(format!("Refused. {} {}", sentence(&refusal.why.to_string()), refusal.remedy()))
+                            .weak(),
                     );
                 }
             }

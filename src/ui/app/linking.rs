@@ -1,8 +1,9 @@
 //! Which device and link the window uses, and the change from one to another.
 
 use crate::{
+    diagnostics::fault::Fault,
     engine::Survey,
-    link::{Connector, Kind, Refusal, Screen},
+    link::{Connector, Kind, NoLink, Refusal, Screen},
     session::{Live, Session},
     ui::{task::Task, theme::sentence},
     worker::{Client, Launch, Output},
@@ -101,15 +102,16 @@ impl Linking {
                     ));
                 }
             }
-            Err(why) if !first => live.lock().notice = Some(sentence(&why)),
-            Err(why)
-                if why.starts_with("no device matches")
-                    || connector.wanted.is_some() && !connector.refusals.is_empty() =>
-            {
-                *self.fatal.lock() = Some(why);
-                context.send_viewport_cmd(ViewportCommand::Close);
-            }
-            Err(why) => self.error = Some(why),
+            Err(why) if !first => live.lock().notice = Some(sentence(&why.to_string())),
+            Err(why @ NoLink::Device(Fault::NoSuchDevice { .. })) => self.give_up(context, &why),
+            Err(why @ NoLink::Refused(_)) if connector.wanted.is_some() => self.give_up(context, &why),
+            Err(why) => self.error = Some(why.to_string()),
         }
+    }
+
+    /// Closes the window, since what the command line has asked for is not to be had.
+    fn give_up(&self, context: &Context, why: &NoLink) {
+        *self.fatal.lock() = Some(why.to_string());
+        context.send_viewport_cmd(ViewportCommand::Close);
     }
 }

@@ -3,6 +3,7 @@
 //! All that one line hands to the next is whether a block comment is open. The lexer tells that for
 //! a whole file in a millisecond, so syntect only ever sees the lines in view.
 
+use super::syntax::SYNTAX;
 use crate::{
     hash::key,
     source::lex::{self, Kind, Token},
@@ -10,21 +11,12 @@ use crate::{
     workspace::document::Document,
 };
 use eframe::egui::{Color32, FontId, TextFormat, text::LayoutJob};
-use std::{collections::HashMap, sync::LazyLock};
-use syntect::parsing::{ParseState, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder};
+use std::collections::HashMap;
+use syntect::parsing::{ParseState, ScopeStack};
 
 /// A longer line is cut short on the screen.
 pub const MAX_LINE: usize = 2000;
 const MAX_CACHED_LINES: usize = 4000;
-
-static SYNTAX: LazyLock<SyntaxSet> = LazyLock::new(|| {
-    let mut builder = SyntaxSetBuilder::new();
-    builder.add(
-        SyntaxDefinition::load_from_str(include_str!("../../../assets/opencl.sublime-syntax"), true, None)
-            .expect("the embedded syntax is valid"),
-    );
-    builder.build()
-});
 
 /// Picks a colour from the theme.
 type Tint = fn(&Palette) -> Color32;

@@ -8,6 +8,7 @@ mod highlight;
 mod keys;
 mod pointer;
 mod scrub;
+mod syntax;
 mod view;
 
 use super::{action::Action, theme::Palette};

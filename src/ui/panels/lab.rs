@@ -2,7 +2,7 @@
 
 use crate::{
     lab::{Phase, experiment::Mistake, frames::Way, reason},
-    link::{Kind, Refusal, Screen},
+    link::{Kind, LinkError, Refusal, Screen},
     session::Session,
     trace::Call,
     ui::{
@@ -30,7 +30,7 @@ pub struct Lab {
     whole: bool,
     frame: Vec<Call>,
     refreshed: Option<Instant>,
-    links: Task<Vec<(Kind, Result<f64, String>)>>,
+    links: Task<Vec<(Kind, Result<f64, LinkError>)>>,
     experiments: [Task<String>; 8],
 }
 
@@ -164,7 +164,7 @@ fn list(ui: &mut Ui, calls: &[Call]) {
         for same in calls.chunk_by(|a, b| (&a.name, &a.subject, &a.result) == (&b.name, &b.subject, &b.result)) {
             let (call, times) = (&same[0], if same.len() > 1 { format!(" ×{}", same.len()) } else { String::new() });
             ui.label(RichText::new(format!("{}{times}", call.name)).monospace().color(Palette::of(ui).function));
-            ui.weak(&call.subject);
+            ui.weak(call.subject.name());
             ui.monospace(&call.result);
             ui.monospace(format!(
                 "{:8.3} ms",
