@@ -6,7 +6,7 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
-use kernelpad::session::profile::median;
+use kernelpad::session::core::profile::median;
 use std::time::{Duration, Instant};
 use support::{Sandbox, flat, window::Window};
 

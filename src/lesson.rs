@@ -3,7 +3,10 @@
 use crate::{
     build::project::Project,
     folders,
-    headless::batch::{Batch, Failure, Host, Timeline},
+    headless::{
+        batch::{Batch, Failure, Timeline},
+        worker::RunOptions,
+    },
     paths,
     plan::preset::Settings,
     storage::{
@@ -146,19 +149,24 @@ impl Lesson {
         storage::write(&mark, b"")
     }
 
-    fn render(&self, kernel: &Project, trial: &Settings, host: &Host) -> Result<RgbaImage, Failure> {
-        let mut batch = Batch::open(&Project { settings: trial.clone(), ..kernel.clone() }, host)?;
+    fn render(&self, kernel: &Project, trial: &Settings, run_options: &RunOptions) -> Result<RgbaImage, Failure> {
+        let mut batch = Batch::open(&Project { settings: trial.clone(), ..kernel.clone() }, run_options)?;
         Timeline::of(self.frames.max(1)).clocks().try_for_each(|clock| batch.step(clock))?;
         Ok(batch.picture()?)
     }
 
     /// The solution's picture in each trial. They are made on the learner's own device.
-    pub fn targets(&self, host: &Host) -> Result<Vec<RgbaImage>, Failure> {
-        self.trials.iter().map(|trial| self.render(&Project::at(self.solution()), trial, host)).collect()
+    pub fn targets(&self, run_options: &RunOptions) -> Result<Vec<RgbaImage>, Failure> {
+        self.trials.iter().map(|trial| self.render(&Project::at(self.solution()), trial, run_options)).collect()
     }
 
     /// Compares the pictures of `answer` with the [`Self::targets`].
-    pub fn judge(&self, answer: &Project, targets: &[RgbaImage], host: &Host) -> anyhow::Result<Judgement> {
+    pub fn judge(
+        &self,
+        answer: &Project,
+        targets: &[RgbaImage],
+        run_options: &RunOptions,
+    ) -> anyhow::Result<Judgement> {
         let mut first = None;
         for (number, (trial, target)) in self.trials.iter().zip(targets).enumerate() {
             let fail = |why: String, difference| {
@@ -166,7 +174,7 @@ impl Lesson {
                     if number == 0 { "" } else { "It is right as shown, but not with other values or another size: " };
                 Ok(Judgement { passed: false, message: format!("{trial}{why}"), difference })
             };
-            let picture = match self.render(answer, trial, host) {
+            let picture = match self.render(answer, trial, run_options) {
                 Ok(picture) => picture,
                 Err(Failure::Setup(error)) => return Err(error),
                 Err(Failure::Findings(findings)) => {

@@ -2,10 +2,13 @@
 
 use super::setup::{Benchmark, geometric_mean};
 use crate::{
-    headless::batch::{Batch, Host, Timeline},
+    headless::{
+        batch::{Batch, Timeline},
+        worker::RunOptions,
+    },
     paths,
     plan::job::Job,
-    session::profile::median,
+    session::core::profile::median,
 };
 
 const FRAMES: u64 = 40;
@@ -19,7 +22,7 @@ impl Benchmark {
         (self.say)("\n| kernels' time for a frame | plain, ms | with bounds checks |\n| --- | --- | --- |".into());
         let mut ratios = Vec::new();
         for project in self.gallery() {
-            let mut batch = Batch::open(&project, &Host::on(Some(self.device.index.to_string())))?;
+            let mut batch = Batch::open(&project, &RunOptions::on(Some(self.device.index.to_string())))?;
             batch.canvas = batch.program.plan.canvas.unwrap_or(self.size);
             let mut times = [Vec::new(), Vec::new()];
             for (clock, checked) in Timeline::of(FRAMES).clocks().zip([false, true].into_iter().cycle()) {

@@ -1,7 +1,15 @@
 //! Edits a file on disk, and watches the window paint.
 
 use super::remote::{Painted, Remote};
-use crate::{build::project::Project, link::Kind, plan::preset::Settings, session::Session};
+use crate::{
+    build::project::Project,
+    link::Kind,
+    plan::preset::Settings,
+    session::core::{
+        command::Command,
+        snapshot::{Snapshot, Status},
+    },
+};
 use anyhow::{Context, bail};
 use std::{
     path::PathBuf,
@@ -32,14 +40,16 @@ impl Pilot {
         self.folder = tempfile::tempdir()?;
         std::fs::write(self.file(), text)?;
         let project = Project { settings, ..Project::at(self.file()) };
-        self.remote.live.lock().open(project.clone());
+        self.remote
+            .session
+            .send(Command::Open { project: Box::new(project.clone()), moved_values: Default::default() });
         self.settle().map(|()| project)
     }
 
     /// Waits for a paint that `wanted` accepts.
     pub fn watch(
         &mut self,
-        mut wanted: impl FnMut(&Painted, &Session) -> anyhow::Result<bool>,
+        mut wanted: impl FnMut(&Painted, &Snapshot) -> anyhow::Result<bool>,
     ) -> anyhow::Result<Instant> {
         let started = Instant::now();
         while started.elapsed() < PATIENCE {
@@ -47,12 +57,12 @@ impl Pilot {
                 (self.remote.repaint)();
                 continue;
             };
-            let session = self.remote.live.lock();
+            let snapshot = self.remote.session.snapshot();
             self.link = painted.link;
-            if session.building().is_some() && session.running().is_some() {
+            if snapshot.building_since.is_some() && snapshot.running.is_some() {
                 self.slowest_paint = self.slowest_paint.max(painted.took);
             }
-            if wanted(&painted, &session)? {
+            if wanted(&painted, &snapshot)? {
                 return Ok(painted.at);
             }
         }
@@ -62,15 +72,11 @@ impl Pilot {
     /// Waits until the final picture is showing, and no compiler is at work.
     pub fn settle(&mut self) -> anyhow::Result<()> {
         let mut calm = None;
-        let settled = self.watch(|_, session| {
-            if let Some(error) =
-                session.diagnostics().into_iter().find(|finding| finding.is_error()).filter(|_| session.is_settled())
-            {
-                return Err(error.into());
+        let settled = self.watch(|_, snapshot| {
+            if let Some(error) = snapshot.findings.iter().find(|finding| finding.is_error() && snapshot.is_settled) {
+                return Err(error.clone().into());
             }
-            let done = session.is_settled()
-                && !session.is_behind()
-                && session.running().is_some_and(|program| !program.code.draft);
+            let done = snapshot.is_settled && matches!(snapshot.status, Status::Final | Status::Continued);
             calm = done.then(|| calm.unwrap_or_else(Instant::now));
             Ok(calm.is_some_and(|since| since.elapsed() > Duration::from_millis(60)))
         });
@@ -84,10 +90,10 @@ impl Pilot {
 
     /// The milliseconds from `change` to the first pixels of a new revision. Then it settles.
     pub fn time(&mut self, change: impl FnOnce(&Self) -> anyhow::Result<()>) -> anyhow::Result<f64> {
-        let (before, started) = (self.remote.live.lock().revision(), Instant::now());
+        let (before, started) = (self.remote.session.snapshot().revision, Instant::now());
         change(self)?;
         let shown =
-            self.watch(|painted, _| Ok(painted.delivery.as_ref().is_some_and(|delivery| delivery.revision > before)))?;
+            self.watch(|painted, _| Ok(painted.frame.as_ref().is_some_and(|frame| frame.origin.revision > before)))?;
         self.settle().map(|()| shown.duration_since(started).as_secs_f64() * 1e3)
     }
 }

@@ -7,13 +7,13 @@ use super::{
 };
 use crate::{
     hash::key,
-    headless::batch::{Batch, Host},
+    headless::{batch::Batch, worker::RunOptions},
     paths,
     plan::{
         job::{Job, Op},
         preset::Settings,
     },
-    session::profile::median,
+    session::core::{command::Command, profile::median},
     source::{Source, lex::splice, rewrite::float_literal},
 };
 use anyhow::Context;
@@ -105,14 +105,14 @@ fn measure(benchmark: &Benchmark, pilot: &mut Pilot, subject: &Subject) -> anyho
         times[3].push(pilot.edit(&format!("// Round {round}.\n{before}"))?);
     }
     // The baseline has the machine to itself, and the driver's own defaults.
-    pilot.remote.live.lock().set_playing(false);
-    let host = Host::on(Some(benchmark.device.index.to_string())).with_plain_driver();
-    let mut batch = Batch::open(&project, &host)?;
+    pilot.remote.session.send(Command::SetPlaying(false));
+    let run_options = RunOptions::on(Some(benchmark.device.index.to_string())).with_plain_driver();
+    let mut batch = Batch::open(&project, &run_options)?;
     batch.program.code.checked = None;
     batch.step(Default::default())?;
     bare_rebuild(&mut batch)?;
     times[0] = (0..rounds).map(|_| bare_rebuild(&mut batch)).collect::<Result<_, _>>()?;
-    pilot.remote.live.lock().set_playing(true);
+    pilot.remote.session.send(Command::SetPlaying(true));
     Ok(times.map(median))
 }
 

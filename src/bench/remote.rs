@@ -2,7 +2,7 @@
 
 use crate::{
     link::Kind,
-    session::{Delivery, Live},
+    session::{Session, core::message::Frame},
 };
 use std::{
     sync::{Arc, mpsc},
@@ -11,7 +11,7 @@ use std::{
 
 /// A hold on a running window.
 pub struct Remote {
-    pub live: Arc<Live>,
+    pub session: Arc<Session>,
     pub painted: mpsc::Receiver<Painted>,
     pub repaint: Box<dyn Fn() + Send>,
     /// Types text into the editor. `None` reverts the file.
@@ -21,7 +21,7 @@ pub struct Remote {
 /// GL has finished one frame of the window.
 pub struct Painted {
     /// The kernel's frame that it is the first to show.
-    pub delivery: Option<Delivery>,
+    pub frame: Option<Frame>,
     pub link: Kind,
     pub at: Instant,
     pub took: Duration,

@@ -1,7 +1,7 @@
 //! How the window holds up: under a slow frame, after a crash, at rest and at the start.
 
 use super::{kernels, pilot::Pilot, setup::Benchmark};
-use crate::{link::Kind, plan::number::Number, worker};
+use crate::{link::Kind, plan::number::Number, session::core::command::Command, worker};
 use std::time::{Duration, Instant};
 
 const SLOW_FRAME: f64 = 2.0;
@@ -13,17 +13,20 @@ pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
     say(format!("- the slowest frame of the window during a build: {:.0} ms", pilot.slowest_paint.as_secs_f64() * 1e3));
     say(format!("- the longest wait between its frames during a {SLOW_FRAME} s kernel: {:.0} ms", slow_frame(pilot)?));
 
-    let before = (pilot.remote.live.lock().dispatched(), processor_time());
+    let before = (pilot.remote.session.snapshot().dispatched, processor_time());
     std::thread::sleep(REST);
     let share = processor_time()
         .zip(before.1)
         .map_or("unknown".into(), |(now, before)| format!("{:.1}%", (now - before) / REST.as_secs_f64() * 100.0));
-    say(format!("- at rest: {} dispatches, and {share} of a core", pilot.remote.live.lock().dispatched() - before.0));
+    say(format!(
+        "- at rest: {} dispatches, and {share} of a core",
+        pilot.remote.session.snapshot().dispatched - before.0
+    ));
 
     let mut project = pilot.open(&kernels::long(10), Default::default())?;
     project.settings.size = Some([331, 207]);
     let resize = |pilot: &Pilot| {
-        pilot.remote.live.lock().retarget(project);
+        pilot.remote.session.send(Command::Retarget(Box::new(project)));
         Ok(())
     };
     say(format!("- a new canvas size: {:.0} ms to its picture", pilot.time(resize)?));
@@ -35,7 +38,7 @@ pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
         let mended = |salt: u32| kernels::writing_at("0", salt);
         pilot.open(&mended(0), Default::default())?;
         std::fs::write(pilot.file(), kernels::writing_at(fault, 0))?;
-        pilot.watch(|_, session| Ok(session.halted().is_some() && session.is_settled()))?;
+        pilot.watch(|_, snapshot| Ok(snapshot.stoppage.is_some() && snapshot.is_settled))?;
         say(format!(
             "- from the save that mends a crash to a picture: {:.0} ms",
             pilot.edit(&mended(std::process::id()))?
@@ -44,7 +47,7 @@ pub fn run(benchmark: &Benchmark, pilot: &mut Pilot) -> anyhow::Result<()> {
     let memory = status("RssAnon:").map_or("unknown".into(), |kilobytes| format!("{:.0} MB", kilobytes / 1e3));
     say(format!("- the window's own memory, with its GL driver's: {memory}"));
 
-    pilot.remote.live.lock().set_playing(false);
+    pilot.remote.session.send(Command::SetPlaying(false));
     let start = || {
         let started = Instant::now();
         let answered = worker::isolated::<()>(&["start"], Some(&benchmark.device.index.to_string()));
@@ -69,7 +72,7 @@ fn key_press(pilot: &mut Pilot) -> anyhow::Result<f64> {
         })?;
         std::thread::sleep(Duration::from_millis(100));
     }
-    Ok(crate::session::profile::median(times))
+    Ok(crate::session::core::profile::median(times))
 }
 
 /// Makes a frame slow, and returns the most milliseconds between two paints meanwhile.
@@ -77,13 +80,16 @@ fn slow_frame(pilot: &mut Pilot) -> anyhow::Result<f64> {
     pilot.open(kernels::SLOW, Default::default())?;
     let (mut turns, mut longest) = (1e5, 0.0_f64);
     loop {
-        pilot.remote.live.lock().set_value("turns", Some(vec![Number::Whole(turns as i128)]));
+        pilot
+            .remote
+            .session
+            .send(Command::SetValue { name: "turns".into(), numbers: Some(vec![Number::Whole(turns as i128)]) });
         let mut last = Instant::now();
         loop {
             (pilot.remote.repaint)();
             let mut done = false;
             let at = pilot.watch(|painted, _| {
-                done = painted.delivery.is_some();
+                done = painted.frame.is_some();
                 Ok(true)
             })?;
             longest = longest.max(at.saturating_duration_since(std::mem::replace(&mut last, at)).as_secs_f64() * 1e3);
@@ -91,7 +97,7 @@ fn slow_frame(pilot: &mut Pilot) -> anyhow::Result<f64> {
                 break;
             }
         }
-        let took = pilot.remote.live.lock().frame_time().as_secs_f64();
+        let took = pilot.remote.session.snapshot().frame_time.as_secs_f64();
         if took > 0.8 * SLOW_FRAME {
             return Ok(longest);
         }

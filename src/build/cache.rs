@@ -1,6 +1,6 @@
 //! Builds seen before, in memory and on disk. Both are bounded.
 
-use super::compiler::Build;
+use super::order::{Build, Order};
 use crate::{folders, storage::checksummed, worker};
 use parking_lot::Mutex;
 use std::{
@@ -34,6 +34,11 @@ pub fn get(wanted: u64) -> Option<Arc<Build>> {
     })?;
     remember(&build);
     Some(build)
+}
+
+/// The build for `order`, if one is there whose log fits the text.
+pub fn fulfilling(order: &Order) -> Option<Arc<Build>> {
+    get(order.key).filter(|build| build.describes(&order.source))
 }
 
 fn remember(build: &Arc<Build>) {

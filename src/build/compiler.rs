@@ -2,7 +2,11 @@
 
 mod probes;
 
-use super::{cache, slim_header};
+use super::{
+    cache,
+    order::{Build, Order, Variant},
+    slim_header,
+};
 use crate::{
     bounds::CheckOptions,
     diagnostics::{fault::Fault, log as driver_log},
@@ -14,11 +18,10 @@ use crate::{
     },
     source::{
         Source,
-        rewrite::{LITERALS, Lifted, defined, focus_printf},
+        rewrite::{LITERALS, Lifted},
     },
     worker::Client,
 };
-use serde::{Deserialize, Serialize};
 use std::{
     sync::Arc,
     time::{Duration, Instant},
@@ -26,93 +29,7 @@ use std::{
 
 /// How long one build or one frame may take, unless `--timeout` says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-/// Rises when [`Build`] changes, so that none is read from the cache in another shape.
-const BUILD_FORMAT: u32 = 3;
 const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Build {
-    pub binary: Arc<Binary>,
-    /// The same with bounds checks, where the device needs those.
-    pub checked: Option<Arc<Binary>>,
-    /// The call that failed, if one did.
-    pub failure: Option<Fault>,
-    pub log: String,
-    pub reflection: Reflection,
-    /// The hash of the text that the log's lines refer to.
-    text_key: u64,
-}
-
-/// The one work-item that may print: a pixel, and the width of its picture.
-pub type Focus = ([usize; 2], usize);
-
-#[derive(Clone, Debug)]
-pub enum Variant {
-    /// The user's text. With a focus, only that work-item's `printf` prints.
-    Final(Option<Focus>),
-    /// Float literals come from a buffer. Unless `optimised`, it is built as fast as can be.
-    /// `base` has the kernels that it omits.
-    Draft { lifted: Arc<Lifted>, optimised: bool, base: Option<Arc<Build>> },
-}
-
-/// One thing to build.
-#[derive(Clone, Debug)]
-pub struct Order {
-    pub source: Arc<Source>,
-    pub variant: Variant,
-    /// The same for all orders that give the same program.
-    pub key: u64,
-}
-
-impl Order {
-    pub fn new(source: &Arc<Source>, variant: Variant, device: &Device) -> Self {
-        let code = match &variant {
-            Variant::Final(focus) => key((source.code_key(), focus)),
-            Variant::Draft { lifted, optimised, .. } => key((lifted.key, optimised, LITERALS)),
-        };
-        Self { source: source.clone(), variant, key: cache_key(device, code) }
-    }
-
-    fn product(&self, device: &Device) -> Product {
-        let source = &*self.source;
-        if !device.is_nvidia() || source.unchecked {
-            return Product::Binary;
-        }
-        Product::Checked(match self.variant {
-            Variant::Final(None) => CheckOptions { tokens: source.first_tokens(), ..CheckOptions::default() },
-            Variant::Final(Some(_)) => CheckOptions::default(),
-            Variant::Draft { .. } => {
-                let with_literals = defined(source).into_iter().map(String::from).collect();
-                CheckOptions { with_literals, alone: true, ..CheckOptions::default() }
-            }
-        })
-    }
-
-    fn final_text(&self) -> String {
-        match self.variant {
-            Variant::Final(Some((pixel, width))) => focus_printf(&self.source, pixel, width),
-            _ => self.source.text.clone(),
-        }
-    }
-}
-
-fn cache_key(device: &Device, code: u64) -> u64 {
-    key((env!("CARGO_PKG_VERSION"), BUILD_FORMAT, device.identity(), code))
-}
-
-impl Build {
-    /// About how many bytes it takes.
-    pub fn size(&self) -> usize {
-        self.checked.iter().chain([&self.binary]).map(|binary| binary.bytes.len()).sum::<usize>()
-            + self.log.len()
-            + 4096
-    }
-
-    /// Whether the log's findings stand on the right lines of `source`. A comment can move them.
-    pub fn describes(&self, source: &Source) -> bool {
-        self.failure.is_none() && driver_log::parse(&self.log).is_empty() || self.text_key == key(&source.text)
-    }
-}
 
 /// A worker with an open device, and how long it may take.
 pub struct Compiler<'a> {
@@ -122,16 +39,16 @@ pub struct Compiler<'a> {
 }
 
 impl Compiler<'_> {
-    /// The final build of `source`, from the cache if it is there.
-    pub fn final_build(&self, source: &Arc<Source>) -> Result<Arc<Build>, Fault> {
-        let order = Order::new(source, Variant::Final(None), self.device);
-        cache::get(order.key).filter(|build| build.describes(source)).map_or_else(|| self.build(&order), Ok)
+    /// The build for `order`, from the cache if it is there.
+    pub fn fulfil(&self, order: &Order) -> Result<Arc<Build>, Fault> {
+        cache::fulfilling(order).map_or_else(|| self.build(order), Ok)
     }
 
     pub fn build(&self, order: &Order) -> Result<Arc<Build>, Fault> {
         let (source, started) = (&*order.source, Instant::now());
         let mut options = options(source);
         let mut compiled = match &order.variant {
+            Variant::Arms => return self.arms(order),
             Variant::Final(_) => {
                 if self.device.is_nvidia() {
                     options += " -nv-line-info";
@@ -142,14 +59,15 @@ impl Compiler<'_> {
                 if !optimised {
                     options += " -cl-opt-disable";
                 }
-                self.hastily(source, &lifted.text(source), &options, order.product(self.device))?
+                self.compile_with_shortcuts(source, &lifted.text(source), &options, order.product(self.device))?
             }
         };
-        let bare = source.outline.functions.iter().any(|function| function.arguments.is_empty());
+        let has_function_without_arguments =
+            source.outline.functions.iter().any(|function| function.arguments.is_empty());
         if matches!(order.variant, Variant::Final(_))
             && compiled.failure.is_some()
-            && compiled.log.contains("ptx input")
-            && bare
+            && driver_log::blames_generated_ptx(&compiled.log)
+            && has_function_without_arguments
         {
             options = options.replacen(ARGUMENT_INFO, "", 1);
             compiled = self.in_two_steps(order, &options)?;
@@ -214,7 +132,13 @@ impl Compiler<'_> {
     }
 
     /// Compiles `text`, a variant of `source`, with any shortcut that the driver allows.
-    fn hastily(&self, source: &Source, text: &str, options: &str, product: Product) -> Result<Compiled, Fault> {
+    fn compile_with_shortcuts(
+        &self,
+        source: &Source,
+        text: &str,
+        options: &str,
+        product: Product,
+    ) -> Result<Compiled, Fault> {
         let (header, more) = slim_header::slim_header(self.device, source).unwrap_or_default();
         self.compile(header + text, &format!("{options}{more}"), product)
     }
@@ -223,7 +147,7 @@ impl Compiler<'_> {
     pub fn warm_up(&self) -> Result<(), Fault> {
         let salt = key(std::time::SystemTime::now());
         let text = format!("kernel void warm_{salt}(global float *out) {{ *out += 1; }}");
-        self.hastily(&Source::default(), &text, "-cl-opt-disable", Product::Binary).map(drop)
+        self.compile_with_shortcuts(&Source::default(), &text, "-cl-opt-disable", Product::Binary).map(drop)
     }
 }
 

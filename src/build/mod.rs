@@ -1,9 +1,13 @@
-//! From a project's files to a planned program: reading, compilers, drafts and the cache.
+//! From a project's files to a planned program. [`prepare::prepare`] is the one way there.
 
 mod cache;
 pub mod compiler;
-pub mod pool;
+pub mod order;
+mod pool;
+pub mod prepare;
 pub mod program;
 pub mod project;
+pub mod reader;
+pub mod service;
 mod slim_header;
-pub mod wanted;
+mod wanted;

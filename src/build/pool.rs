@@ -1,8 +1,9 @@
-//! Gets the newest source built the soonest way: from the cache, as a draft, and as the final.
+//! The window's compilers: kept warm, and given the newest source's drafts and final in the soonest order.
 
 use super::{
-    compiler::{Build, Compiler, DEFAULT_TIMEOUT, Focus, Order, Variant},
-    wanted::{Outcome, Request, Wanted},
+    compiler::{Compiler, DEFAULT_TIMEOUT},
+    order::{Build, Order, Variant},
+    wanted::{Base, OrderedBuild, Wanted},
 };
 use crate::{
     diagnostics::fault::Fault,
@@ -21,252 +22,285 @@ const PAUSE: Duration = Duration::from_millis(250);
 const SHORT_PAUSE: Duration = Duration::from_millis(60);
 /// A build that nobody wants any more is ended at this age, if its compiler is needed.
 const STALE: Duration = Duration::from_secs(1);
+/// It is ended at this age in any case. A warm-up is waited for as long.
+const VERY_STALE: Duration = Duration::from_secs(5);
 /// For this long a draft has the cores to itself.
 const RIGHT_OF_WAY: Duration = Duration::from_millis(600);
 /// A build of more bytes than this leaves freed memory behind that is worth giving back.
 const LARGE: usize = 256 << 10;
 
-/// A compiler's report, which its thread sends back.
+/// What a compiler's thread sends back.
 pub struct Finished {
     id: u64,
-    /// `None` if the process is gone.
-    station: Option<Station>,
+    /// `None` if it is gone.
+    process: Option<CompilerProcess>,
     result: Result<Option<Arc<Build>>, Fault>,
 }
 
-/// A compiler's process.
-struct Station {
+struct CompilerProcess {
     client: Client,
+    /// `None` until it is open.
     device: Option<Device>,
-    warm: bool,
+    is_warm: bool,
 }
 
-struct Busy {
+enum Task {
+    OpenDevice,
+    WarmUp,
+    Build(Order),
+}
+
+struct BusyCompiler {
     id: u64,
-    /// `None` for a warm-up.
+    /// That of its order. `None` while it only gets ready.
     key: Option<u64>,
     since: Instant,
     interrupt: Box<dyn Fn() + Send>,
 }
 
-pub struct Builder {
+pub struct Pool {
     launch: Launch,
-    idle: Vec<Station>,
-    busy: Vec<Busy>,
+    idle: Vec<CompilerProcess>,
+    busy: Vec<BusyCompiler>,
+    tasks_started: u64,
     wanted: Option<Wanted>,
-    /// The last final that built, and its source.
-    base: Option<(Arc<Source>, Arc<Build>)>,
-    /// Builds and frames fight for the same few cores.
-    cramped: bool,
-    /// A warm-up has failed, so no more spares are started.
-    hopeless: bool,
-    report: Arc<dyn Fn(Finished) + Send + Sync>,
+    base: Option<Base>,
+    /// Builds and frames run on the same few cores.
+    has_few_cores: bool,
+    /// Then no more spares are started.
+    has_failed_to_warm_up: bool,
+    on_finished: Arc<dyn Fn(Finished) + Send + Sync>,
 }
 
-impl Builder {
-    pub fn new(launch: Launch, report: impl Fn(Finished) + Send + Sync + 'static) -> Self {
-        let mut builder = Self {
+impl Pool {
+    /// What `on_finished` hears must come back through [`Self::finished`].
+    pub fn new(launch: Launch, on_finished: impl Fn(Finished) + Send + Sync + 'static) -> Self {
+        let mut pool = Self {
             launch,
             idle: Vec::new(),
             busy: Vec::new(),
+            tasks_started: 0,
             wanted: None,
             base: None,
-            cramped: true,
-            hopeless: false,
-            report: Arc::new(report),
+            has_few_cores: true,
+            has_failed_to_warm_up: false,
+            on_finished: Arc::new(on_finished),
         };
         // Its driver starts while the window does.
-        if let Ok(station) = builder.spawn() {
-            builder.dispatch(station, None, false);
+        if let Ok(process) = pool.spawn() {
+            pool.dispatch(process, Task::OpenDevice);
         }
-        builder
+        pool
     }
 
-    /// Moves to another device.
-    pub fn relaunch(&mut self, launch: Launch) {
-        self.busy.drain(..).for_each(|busy| (busy.interrupt)());
-        (self.launch, self.idle, self.wanted, self.base, self.hopeless) = (launch, Vec::new(), None, None, false);
+    pub fn move_to(&mut self, device: &Device) {
+        self.interrupt(|_| true);
+        self.idle.clear();
+        self.launch = Launch::on_device(device);
+        self.wanted = None;
+        self.base = None;
+        self.has_failed_to_warm_up = false;
     }
 
-    /// What [`Request::prepare`] needs to know, to get `source` built.
-    pub fn request(&mut self, source: &Arc<Source>, focus: Option<Focus>, device: &Device) -> Request {
-        self.cramped = !device.gpu && std::thread::available_parallelism().is_ok_and(|cores| cores.get() <= 4);
-        if let Some(old) = self.wanted.as_ref().filter(|old| matches!(old.last.order.variant, Variant::Final(None))) {
-            self.base =
-                old.last.built().map(|build| (old.last.order.source.clone(), build.clone())).or(self.base.take());
-        }
-        Request { source: source.clone(), focus, device: device.clone(), base: self.base.clone() }
-    }
-
-    /// Builds `wanted` from now on, in place of what was.
-    pub fn want(&mut self, mut wanted: Wanted) {
+    /// Builds `goal` of `source` from now on, in place of what was wanted.
+    pub fn want(&mut self, source: &Arc<Source>, goal: Variant, device: &Device) {
+        self.has_few_cores = !device.gpu && std::thread::available_parallelism().is_ok_and(|cores| cores.get() <= 4);
+        let earlier = self.wanted.take();
+        self.base = earlier.as_ref().and_then(Wanted::as_base).or(self.base.take());
+        let mut wanted = Wanted::new(source, goal, self.base.as_ref(), device);
         // Failures are not cached, and still hold while the text stands.
-        for ticket in self.wanted.take().into_iter().flat_map(|old| old.drafts.into_iter().chain([old.last])) {
-            if let Some(Ok(build)) = ticket.result {
-                wanted.file(ticket.order.key, Ok(build));
+        for ordered in earlier.iter().flat_map(Wanted::all) {
+            if let Some(Ok(build)) = &ordered.result {
+                wanted.file(ordered.order.key, Ok(build.clone()));
             }
         }
         self.wanted = Some(wanted);
     }
 
+    pub fn wanted(&self) -> Option<&Wanted> {
+        self.wanted.as_ref()
+    }
+
+    pub fn want_nothing(&mut self) {
+        self.base = self.wanted.take().as_ref().and_then(Wanted::as_base).or(self.base.take());
+    }
+
     /// Goes straight to the final, because a draft has failed to run.
-    pub fn distrust_drafts(&mut self) {
-        self.wanted.iter_mut().for_each(|wanted| wanted.drafts.clear());
+    pub fn skip_drafts(&mut self) {
+        if let Some(wanted) = &mut self.wanted {
+            wanted.drafts.clear();
+        }
     }
 
-    pub fn cancel(&mut self) {
-        self.wanted = None;
-    }
-
-    pub fn finished(&mut self, Finished { id, station, result }: Finished) {
-        let Some(busy) = self.busy.iter().position(|busy| busy.id == id).map(|at| self.busy.remove(at)) else { return };
-        self.idle.extend(station);
+    pub fn finished(&mut self, Finished { id, process, result }: Finished) {
+        let Some(busy) = self.busy.extract_if(.., |busy| busy.id == id).next() else { return };
+        self.idle.extend(process);
         match (busy.key, result.transpose(), &mut self.wanted) {
             (Some(key), Some(result), Some(wanted)) => wanted.file(key, result),
-            (None, Some(Err(_)), _) => self.hopeless = true,
+            (None, Some(Err(_)), _) => self.has_failed_to_warm_up = true,
             _ => {}
         }
     }
 
     /// The build that the next number edit will run, once the final is done.
     pub fn number_draft(&self) -> Option<&Arc<Build>> {
-        let wanted = self.wanted.as_ref().filter(|wanted| wanted.last.built().is_some())?;
+        let wanted = self.wanted.as_ref().filter(|wanted| wanted.goal.built().is_some())?;
         wanted.drafts.last()?.built()
     }
 
-    /// Starts what is due, and returns an outcome that is better than the last one returned.
-    pub fn poll(&mut self) -> Option<Outcome> {
-        let wanted = self.wanted.as_ref()?;
-        let mut due = Vec::new();
-        if wanted.last.result.is_some() {
-            due.extend(wanted.drafts.last().filter(|draft| draft.result.is_none() && wanted.last.built().is_some()));
-        } else if wanted.best().is_some() {
-            due.extend((wanted.since.elapsed() >= self.pause()).then_some(&wanted.last));
-        } else {
-            // Which draft is the quicker to build depends on the kernel, so with cores to spare both run.
-            due.extend(
-                wanted.drafts.iter().take(if self.cramped { 1 } else { 2 }).filter(|draft| draft.result.is_none()),
-            );
-            due.extend((due.is_empty() || !self.cramped).then_some(&wanted.last));
-        }
-        let due: Vec<_> = due.into_iter().map(|ticket| ticket.order.clone()).collect();
-        let settled = due.is_empty() && wanted.last.result.is_some();
-        due.into_iter().for_each(|order| self.start(order));
-        if settled || !self.cramped {
-            self.keep_spares();
-        }
-        let wanted = self.wanted.as_mut()?;
-        let (rank, outcome) = wanted.best().filter(|(rank, _)| *rank > wanted.delivered)?;
-        wanted.delivered = rank;
-        Some(outcome)
-    }
-
-    fn pause(&self) -> Duration {
-        if self.cramped { PAUSE } else { SHORT_PAUSE }
-    }
-
-    fn stations(&self) -> usize {
-        if self.cramped { 2 } else { 4 }
-    }
-
-    /// For how long the final has been awaited.
-    pub fn building(&self) -> Option<Duration> {
-        self.wanted.as_ref().filter(|wanted| wanted.last.result.is_none()).map(|wanted| wanted.since.elapsed())
-    }
-
-    /// Whether no build is running or awaited.
+    /// Whether no compiler is at work.
     pub fn is_idle(&self) -> bool {
-        self.busy.is_empty() && self.building().is_none()
+        self.busy.is_empty()
     }
 
     /// Whether frames should leave the cores to a draft.
-    pub fn has_right_of_way(&self) -> bool {
-        let drafting = |wanted: &Wanted| {
-            wanted.delivered == 0 && wanted.drafts.first().is_some_and(|quick| quick.result.is_none())
-        };
-        self.cramped
-            && self.wanted.as_ref().is_some_and(|wanted| drafting(wanted) && wanted.since.elapsed() < RIGHT_OF_WAY)
+    pub fn needs_all_cores(&self) -> bool {
+        let Some(wanted) = self.wanted.as_ref().filter(|_| self.has_few_cores) else { return false };
+        let is_drafting = wanted.early_build().is_none() && wanted.drafts.first().is_some_and(OrderedBuild::is_pending);
+        is_drafting && wanted.since.elapsed() < RIGHT_OF_WAY
     }
 
+    /// Starts what is due. Time alone can make something due, so this is called now and then.
+    pub fn tend(&mut self) {
+        let Some(wanted) = &self.wanted else { return };
+        let due: Vec<_> = self.due(wanted).into_iter().map(|ordered| ordered.order.clone()).collect();
+        let is_done = due.is_empty() && !wanted.goal.is_pending();
+        for order in due {
+            self.start(order);
+        }
+        if is_done || !self.has_few_cores {
+            self.keep_spares();
+        }
+    }
+
+    fn due<'a>(&self, wanted: &'a Wanted) -> Vec<&'a OrderedBuild> {
+        if !wanted.goal.is_pending() {
+            let number_draft = wanted.drafts.last().filter(|draft| draft.is_pending() && wanted.goal.built().is_some());
+            return Vec::from_iter(number_draft);
+        }
+        if wanted.early_build().is_some() {
+            let pause = if self.has_few_cores { PAUSE } else { SHORT_PAUSE };
+            return Vec::from_iter((wanted.since.elapsed() >= pause).then_some(&wanted.goal));
+        }
+        // Which draft is the quicker to build depends on the kernel, so with cores to spare both run.
+        let drafts = wanted.drafts.iter().take(if self.has_few_cores { 1 } else { 2 });
+        let mut due: Vec<_> = drafts.filter(|draft| draft.is_pending()).collect();
+        if due.is_empty() || !self.has_few_cores {
+            due.push(&wanted.goal);
+        }
+        due
+    }
+
+    fn most_processes(&self) -> usize {
+        if self.has_few_cores { 2 } else { 4 }
+    }
+
+    fn wanted_keys(&self) -> Vec<u64> {
+        self.wanted.iter().flat_map(Wanted::all).map(|ordered| ordered.order.key).collect()
+    }
+
+    /// Does nothing if the order is under way, or if it must wait for a compiler.
     fn start(&mut self, order: Order) {
         if self.busy.iter().any(|busy| busy.key == Some(order.key)) {
             return;
         }
         // One that was killed while it waited must not count against this source.
-        self.idle.retain(|station| station.client.is_fit());
-        let Some(wanted) = &self.wanted else { return };
-        let is_wanted = |key| wanted.drafts.iter().chain([&wanted.last]).any(|ticket| Some(ticket.order.key) == key);
-        // One that is only opening its device or warming up will be free sooner than a new one.
-        let soon = self.busy.iter().any(|busy| busy.key.is_none() && busy.since.elapsed() < 5 * STALE);
-        if self.idle.is_empty() && (soon || self.busy.len() >= self.stations()) {
-            let stale = self.busy.iter().position(|busy| !is_wanted(busy.key) && busy.since.elapsed() > STALE);
-            let Some(stale) = stale.filter(|_| !soon) else { return };
-            (self.busy.remove(stale).interrupt)();
+        self.idle.retain(|process| process.client.is_fit());
+        if self.idle.is_empty() && !self.make_room() {
+            return;
         }
-        self.idle.sort_by_key(|station| station.warm);
-        match self.idle.pop().map_or_else(|| self.spawn(), Ok) {
-            Ok(station) => self.dispatch(station, Some(order), true),
-            Err(fault) => self.wanted.iter_mut().for_each(|wanted| wanted.file(order.key, Err(fault.clone()))),
+        self.idle.sort_by_key(|process| process.is_warm);
+        match (self.idle.pop().map_or_else(|| self.spawn(), Ok), &mut self.wanted) {
+            (Ok(process), _) => self.dispatch(process, Task::Build(order)),
+            (Err(fault), Some(wanted)) => wanted.file(order.key, Err(fault)),
+            (Err(_), None) => {}
         }
+    }
+
+    /// Returns whether a new process should be started.
+    fn make_room(&mut self) -> bool {
+        // One that is only getting ready will be free sooner than a new one.
+        if self.busy.iter().any(|busy| busy.key.is_none() && busy.since.elapsed() < VERY_STALE) {
+            return false;
+        }
+        if self.busy.len() < self.most_processes() {
+            return true;
+        }
+        let wanted = self.wanted_keys();
+        let is_stale =
+            |busy: &&BusyCompiler| busy.key.is_none_or(|key| !wanted.contains(&key)) && busy.since.elapsed() > STALE;
+        let Some(stale) = self.busy.iter().find(is_stale).map(|busy| busy.id) else { return false };
+        self.interrupt(|busy| busy.id == stale);
+        true
     }
 
     /// Keeps enough warm compilers, and ends builds that have long been of no use.
     fn keep_spares(&mut self) {
-        if let Some(wanted) = self.wanted.as_ref().filter(|wanted| wanted.last.result.is_some()) {
-            let useless = |busy: &mut Busy| {
-                busy.key.is_some_and(|key| wanted.drafts.iter().all(|d| d.order.key != key))
-                    && busy.since.elapsed() > 5 * STALE
-            };
-            self.busy.extract_if(.., useless).for_each(|busy| (busy.interrupt)());
+        if self.wanted.as_ref().is_some_and(|wanted| !wanted.goal.is_pending()) {
+            let wanted = self.wanted_keys();
+            self.interrupt(|busy| {
+                busy.key.is_some_and(|key| !wanted.contains(&key)) && busy.since.elapsed() > VERY_STALE
+            });
         }
-        if self.hopeless || self.cramped && !self.busy.is_empty() {
+        if self.has_failed_to_warm_up || self.has_few_cores && !self.busy.is_empty() {
             return;
         }
-        let cold = self.idle.iter().position(|station| !station.warm).map(|at| self.idle.remove(at));
-        if let Some(station) =
-            cold.or_else(|| (self.idle.len() + self.busy.len() < self.stations()).then(|| self.spawn().ok())?)
-        {
-            self.dispatch(station, None, true);
+        let mut cold = self.idle.extract_if(.., |process| !process.is_warm).next();
+        if cold.is_none() && self.idle.len() + self.busy.len() < self.most_processes() {
+            cold = self.spawn().ok();
+        }
+        if let Some(process) = cold {
+            self.dispatch(process, Task::WarmUp);
         }
     }
 
-    fn spawn(&self) -> Result<Station, Fault> {
-        Ok(Station { client: Client::spawn(&self.launch, Output::default())?, device: None, warm: false })
+    fn interrupt(&mut self, wanted: impl Fn(&BusyCompiler) -> bool) {
+        for busy in self.busy.extract_if(.., |busy| wanted(busy)) {
+            (busy.interrupt)();
+        }
     }
 
-    /// Has `station` open its device on a thread, and with `compile` build `order` or warm up.
-    fn dispatch(&mut self, mut station: Station, order: Option<Order>, compile: bool) {
-        let since = Instant::now();
-        let id = crate::hash::key((since, self.busy.len()));
-        let key = order.as_ref().map(|order| order.key);
-        self.busy.push(Busy { id, key, since, interrupt: Box::new(station.client.interrupter()) });
-        let (launch, report) = (self.launch.clone(), self.report.clone());
+    fn spawn(&self) -> Result<CompilerProcess, Fault> {
+        Ok(CompilerProcess { client: Client::spawn(&self.launch, Output::default())?, device: None, is_warm: false })
+    }
+
+    /// Has `process` do `task`, with a thread to wait for it.
+    fn dispatch(&mut self, mut process: CompilerProcess, task: Task) {
+        self.tasks_started += 1;
+        let id = self.tasks_started;
+        let key = if let Task::Build(order) = &task { Some(order.key) } else { None };
+        let interrupt = Box::new(process.client.interrupter());
+        self.busy.push(BusyCompiler { id, key, since: Instant::now(), interrupt });
+        let (launch, on_finished) = (self.launch.clone(), self.on_finished.clone());
         std::thread::spawn(move || {
-            let result = station.work(&launch, order.as_ref(), compile);
-            let large = matches!(&result, Ok(Some(build)) if build.size() > LARGE);
-            report(Finished { id, station: result.is_ok().then_some(station), result });
-            if large {
+            let result = process.perform(&launch, &task);
+            let is_large = matches!(&result, Ok(Some(build)) if build.size() > LARGE);
+            on_finished(Finished { id, process: result.is_ok().then_some(process), result });
+            if is_large {
                 worker::release_memory();
             }
         });
     }
 }
 
-impl Station {
-    fn work(&mut self, launch: &Launch, order: Option<&Order>, compile: bool) -> Result<Option<Arc<Build>>, Fault> {
-        let device = self.device.take().map_or_else(|| self.client.open(launch, Vec::new()), Ok)?;
+impl CompilerProcess {
+    fn perform(&mut self, launch: &Launch, task: &Task) -> Result<Option<Arc<Build>>, Fault> {
+        let device = match self.device.take() {
+            Some(device) => device,
+            None => self.client.open(launch, Vec::new())?,
+        };
         let compiler = Compiler { client: &self.client, device: self.device.insert(device), timeout: DEFAULT_TIMEOUT };
-        self.warm |= compile;
-        match order {
-            Some(order) => compiler.build(order).map(Some),
-            None if compile => compiler.warm_up().map(|()| None),
-            None => Ok(None),
+        self.is_warm |= !matches!(task, Task::OpenDevice);
+        match task {
+            Task::OpenDevice => Ok(None),
+            Task::WarmUp => compiler.warm_up().map(|()| None),
+            Task::Build(order) => compiler.build(order).map(Some),
         }
     }
 }
 
-impl Drop for Builder {
+impl Drop for Pool {
     fn drop(&mut self) {
-        self.busy.iter().for_each(|busy| (busy.interrupt)());
+        self.interrupt(|_| true);
     }
 }

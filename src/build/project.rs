@@ -4,7 +4,12 @@ use crate::{
     finding::{Code, Finding, Span},
     paths,
     plan::preset::{Preset, Settings},
-    source::{Source, file::SourceFile, load::Environment, text::closest},
+    source::{
+        Source,
+        file::{FileReader, SourceFile},
+        load::Environment,
+        text::closest,
+    },
     storage::{
         self,
         files::{self, Files},
@@ -20,7 +25,7 @@ use std::{
 /// The preset that opens when nothing else is asked for.
 pub const DEFAULT_PRESET: &str = "aurora";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Project {
     /// A kernel file, or a preset file.
     pub target: PathBuf,
@@ -37,8 +42,6 @@ pub struct Loaded {
     /// With the project's own settings laid over it.
     pub preset: Preset,
     pub source: Arc<Source>,
-    /// It must not be built before a device has said which of its `@options` count.
-    pub undecided: bool,
 }
 
 impl Project {
@@ -73,15 +76,18 @@ impl Project {
         paths::extension(&self.target) == "toml"
     }
 
+    /// With the project's own settings laid over it. A kernel file counts as a preset that only names it.
     pub fn preset(&self) -> Result<Preset, Finding> {
+        self.read_preset(&self.files)
+    }
+
+    fn read_preset(&self, files: &dyn FileReader) -> Result<Preset, Finding> {
         let mut preset = Preset { kernel: self.target.clone(), ..Preset::default() };
         if self.is_preset() {
             let unreadable =
                 |error| Finding::error(Code::File, format!("cannot read {}: {error}", paths::display(&self.target)));
-            preset = Preset::parse(
-                &SourceFile::new(self.target.clone(), self.files.text(&self.target).map_err(unreadable)?),
-                &self.files,
-            )?;
+            let text = files.text(&self.target).map_err(unreadable)?;
+            preset = Preset::parse(&SourceFile::new(self.target.clone(), text), files)?;
         }
         preset.settings.extend(&self.settings);
         Ok(preset)
@@ -109,24 +115,24 @@ impl Project {
         [target].into_iter().chain(options.map(OsString::from)).chain(folders).collect()
     }
 
+    /// Its text, without the `@options` that only a compiler can judge.
     pub fn load(&self) -> Result<Loaded, Finding> {
-        self.load_with(BTreeSet::new())
+        self.load_through(&self.files, BTreeSet::new())
     }
 
-    /// With the conditional `@options` at these places.
-    pub fn load_with(&self, live_options: BTreeSet<Span>) -> Result<Loaded, Finding> {
-        let preset = self.preset()?;
+    /// With the conditional `@options` at `live_options`.
+    pub(super) fn load_through(&self, files: &dyn FileReader, live_options: BTreeSet<Span>) -> Result<Loaded, Finding> {
+        let preset = self.read_preset(files)?;
         let environment = Environment { live_options, ..preset.settings.environment()? };
-        let source = Source::load(&preset.kernel, &self.files, &environment).map_err(|error| match error.span {
+        let source = Source::load(&preset.kernel, files, &environment).map_err(|error| match error.span {
             None if self.is_preset() => {
-                let file = SourceFile::new(self.target.clone(), self.files.text(&self.target).unwrap_or_default());
+                let file = SourceFile::new(self.target.clone(), files.text(&self.target).unwrap_or_default());
                 let key = file.text.find("\nkernel").map_or(0, |at| at + 1);
                 error.at(file.place(key)).hint("`kernel` is a path relative to the preset.")
             }
             _ => error,
         })?;
-        let undecided = !source.conditional_options.is_empty();
-        Ok(Loaded { target: self.target.clone(), preset, source: Arc::new(source), undecided })
+        Ok(Loaded { target: self.target.clone(), preset, source: Arc::new(source) })
     }
 }
 

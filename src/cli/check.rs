@@ -5,9 +5,10 @@ use super::{
     report::{self, Outcome},
 };
 use crate::{
+    build::reader::Reader,
     headless::check::{Checker, Verdict, check_memory},
     paths,
-    storage::{files, watcher::Watcher},
+    storage::files,
 };
 use serde_json::json;
 use std::{
@@ -41,33 +42,33 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let host = arguments.options.host(&arguments.timeout);
+    let host = arguments.options.run_options(&arguments.timeout);
     let mut checkers = if arguments.all_devices {
         Checker::for_all_devices(&host).map_err(anyhow::Error::from)?
     } else {
         vec![Checker::new(host.clone())]
     };
     let (changed, changes) = mpsc::channel();
-    let mut watcher = arguments.watch.then(|| Watcher::new(move |_| _ = changed.send(())));
-    let mut paths: Vec<_> = arguments.targets.iter().map(|target| files::absolute(target)).collect();
+    let mut reader = if arguments.watch { Reader::watching(move |_| _ = changed.send(())) } else { Reader::default() };
     loop {
-        // Watching begins first, so that a save during the check is not missed.
-        watcher.iter_mut().try_for_each(|watcher| watcher.watch(paths.clone())).map_err(anyhow::Error::msg)?;
         let mut well = true;
         for target in &arguments.targets {
-            for verdict in check(arguments, target, &mut checkers, host.timeout)? {
+            // It may not be there yet.
+            reader.watch(&files::absolute(target));
+            for verdict in check(arguments, target, &mut checkers, &mut reader, host.timeout)? {
                 well &= verdict.is_ok();
-                paths.extend(verdict.files.iter().cloned());
                 print(arguments, target, &verdict);
             }
         }
-        let Some(watcher) = &mut watcher else { return Ok(well) };
-        paths.sort();
-        paths.dedup();
-        watcher.watch(paths.clone()).map_err(anyhow::Error::msg)?;
+        if !arguments.watch {
+            return Ok(well);
+        }
+        if let Some(error) = reader.take_watch_failure() {
+            return Err(anyhow::Error::from(error).context("the files cannot be watched").into());
+        }
         eprintln!("Watching for changes. Ctrl+C ends.");
         _ = changes.recv();
-        // One save is several events.
+        // An editor may save several files at once.
         while changes.recv_timeout(Duration::from_millis(30)).is_ok() {}
     }
 }
@@ -76,13 +77,15 @@ fn check(
     arguments: &Arguments,
     target: &Path,
     checkers: &mut [Checker],
+    reader: &mut Reader,
     timeout: Duration,
 ) -> anyhow::Result<Vec<Verdict>> {
     let project = match arguments.options.project(Some(target)) {
         Ok(project) => project,
         Err(finding) => return Ok(vec![Verdict { findings: vec![finding], ..Verdict::default() }]),
     };
-    let mut verdicts = checkers.iter_mut().map(|checker| checker.check(&project)).collect::<Result<Vec<_>, _>>()?;
+    let mut verdicts =
+        checkers.iter_mut().map(|checker| checker.check(&project, reader)).collect::<Result<Vec<_>, _>>()?;
     if let Some(first) = verdicts.first_mut().filter(|first| arguments.memory && first.is_ok()) {
         let memory = check_memory(&project, timeout)?;
         first.findings.splice(0..0, memory.findings.into_iter().filter(|finding| finding.is_error()));

@@ -7,8 +7,9 @@ use super::{
 use crate::{
     build::project::Project,
     headless::{
-        batch::{Batch, Failure, Host},
+        batch::{Batch, Failure},
         check::oclgrind_library,
+        worker::RunOptions,
     },
     lab::{self, experiment::Mistake},
     link::{Kind, Refusal},
@@ -35,7 +36,7 @@ pub struct Arguments {
 fn run_a_kernel(device: &Device) -> Result<(), Failure> {
     let mut project = Project::at(paths::built_in("assets/new.cl"));
     project.settings.size = Some([32, 32]);
-    Ok(Batch::open(&project, &Host::on(Some(device.index.to_string())))?.step(Default::default())?)
+    Ok(Batch::open(&project, &RunOptions::on(Some(device.index.to_string())))?.step(Default::default())?)
 }
 
 fn describe(Containment { files, tcp, local_sockets }: Containment) -> String {

@@ -28,7 +28,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let project = arguments.options.project(Some(&arguments.target))?;
-    Export::of(&project, &arguments.options.host(&arguments.timeout), arguments.lang)?
+    Export::of(&project, &arguments.options.run_options(&arguments.timeout), arguments.lang)?
         .write(&arguments.output, arguments.force)?;
     report::say(format_args!(
         "Wrote a {} host to {}. There, run: {}",

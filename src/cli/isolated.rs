@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> ! {
     let device = arguments.on.device.as_deref();
     if matches!(arguments.task, Task::Start) {
         let first_picture =
-            |remote: Remote| answer(remote.painted.iter().find(|painted| painted.delivery.is_some()).map(drop));
+            |remote: Remote| answer(remote.painted.iter().find(|painted| painted.frame.is_some()).map(drop));
         let project = Project::at(paths::built_in(&format!("presets/{DEFAULT_PRESET}.toml")));
         _ = ui::run(Start { remote: Some(Box::new(first_picture)), ..Start::with(project, device.map(Into::into)) });
         leave();

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     build::project::Project,
-    headless::batch::Host,
+    headless::worker::RunOptions,
     lesson::Lesson,
     ui::{self, Start},
 };
@@ -49,12 +49,12 @@ pub fn run(arguments: &Arguments) -> Outcome {
         ui::run(Start { lessons: Some((course, index)), ..start })?;
         return Ok(true);
     };
-    let host = Host::on(arguments.on.device.clone());
+    let run_options = RunOptions::on(arguments.on.device.clone());
     let answer = match file {
         Some(file) => Project::named(file, Default::default())?,
         None => lesson.begin()?,
     };
-    let judgement = lesson.judge(&answer, &lesson.targets(&host)?, &host)?;
+    let judgement = lesson.judge(&answer, &lesson.targets(&run_options)?, &run_options)?;
     say(format_args!("{}: {}.", if judgement.passed { "Passed" } else { "Not yet" }, judgement.message));
     if judgement.passed && file.is_none() {
         lesson.mark_passed().context("cannot keep your progress")?;

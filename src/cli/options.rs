@@ -3,7 +3,7 @@
 use crate::{
     build::project::{DEFAULT_PRESET, Project},
     finding::Finding,
-    headless::batch::Host,
+    headless::worker::RunOptions,
     plan::preset::{Given, Override, Settings, check_size},
     source::options::Define,
     storage::files,
@@ -66,8 +66,8 @@ impl ProjectOptions {
         Project::named(target.unwrap_or(Path::new(DEFAULT_PRESET)), settings)
     }
 
-    pub fn host(&self, timeout: &TimeoutOption) -> Host {
-        Host { timeout: Duration::from_secs_f64(timeout.timeout), ..Host::on(self.on.device.clone()) }
+    pub fn run_options(&self, timeout: &TimeoutOption) -> RunOptions {
+        RunOptions { timeout: Duration::from_secs_f64(timeout.timeout), ..RunOptions::on(self.on.device.clone()) }
     }
 }
 

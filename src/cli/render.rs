@@ -6,7 +6,10 @@ use super::{
 };
 use crate::{
     finding::{Code, Finding},
-    headless::batch::{Batch, Host, Timeline},
+    headless::{
+        batch::{Batch, Timeline},
+        worker::RunOptions,
+    },
     media::{movie::Destination, npy},
     paths,
     plan::Plan,
@@ -43,8 +46,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let destination = arguments.output.as_deref().map(Destination::of).transpose()?;
     let mut project = arguments.options.project(arguments.target.as_deref())?;
     project.settings.precise = destination.as_ref().is_some_and(Destination::is_precise);
-    let mut batch =
-        Batch::open(&project, &Host { output: Output::echo(), ..arguments.options.host(&arguments.timeout) })?;
+    let mut batch = Batch::open(
+        &project,
+        &RunOptions { output: Output::echo(), ..arguments.options.run_options(&arguments.timeout) },
+    )?;
     report::complain(&batch.warnings);
 
     let (mut changes, mut dumps) = (batch.changes(), Vec::new());

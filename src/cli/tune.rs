@@ -19,7 +19,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (project, bar) = (arguments.options.project(Some(&arguments.target))?, report::progress(0, "sizes"));
-    let sweeps = tune(&project, &arguments.options.host(&arguments.timeout), |done, total| {
+    let sweeps = tune(&project, &arguments.options.run_options(&arguments.timeout), |done, total| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
         true

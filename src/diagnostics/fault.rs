@@ -122,6 +122,11 @@ impl Fault {
         if let Self::Call { status, .. } = self { Some(status.0) } else { None }
     }
 
+    /// Whether the driver has found it while it waited for a kernel.
+    pub fn is_in_kernel(&self) -> bool {
+        matches!(self, Self::Call { call, .. } if call == "clFinish")
+    }
+
     /// The kind of finding that it is in a kernel.
     fn code(&self) -> Code {
         match self {

@@ -90,6 +90,11 @@ pub fn parse(log: &str) -> Vec<Entry> {
     entries
 }
 
+/// Whether NVIDIA's assembler has refused what NVIDIA's own compiler gave it.
+pub fn blames_generated_ptx(log: &str) -> bool {
+    log.contains("ptx input")
+}
+
 fn spot(found: &Captures) -> Spot {
     let file = &found["file"];
     let foreign = file.ends_with(".h")

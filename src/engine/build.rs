@@ -8,7 +8,7 @@ use crate::{
     bounds::{self, CheckOptions},
     diagnostics::fault::Fault,
     hash::key,
-    plan::reflection::{Access, Argument, Signature, Space},
+    plan::reflection::{Argument, ImageAccess, Signature, Space},
 };
 use opencl3::{error_codes::ClError, kernel::*, program::*};
 use serde::{Deserialize, Serialize};
@@ -170,9 +170,9 @@ fn argument(kernel: &Kernel, index: u32) -> Argument {
     };
     let access = match kernel.get_arg_access_qualifier(index) {
         _ if type_name.ends_with('*') || space == Space::Private && !type_name.starts_with("image") => None,
-        Ok(CL_KERNEL_ARG_ACCESS_READ_ONLY) => Some(Access::Read),
-        Ok(CL_KERNEL_ARG_ACCESS_WRITE_ONLY) => Some(Access::Write),
-        Ok(CL_KERNEL_ARG_ACCESS_READ_WRITE) => Some(Access::ReadWrite),
+        Ok(CL_KERNEL_ARG_ACCESS_READ_ONLY) => Some(ImageAccess::Read),
+        Ok(CL_KERNEL_ARG_ACCESS_WRITE_ONLY) => Some(ImageAccess::Write),
+        Ok(CL_KERNEL_ARG_ACCESS_READ_WRITE) => Some(ImageAccess::ReadWrite),
         _ => None,
     };
     let qualifiers = kernel.get_arg_type_qualifier(index).unwrap_or(0);

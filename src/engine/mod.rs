@@ -21,6 +21,7 @@ pub use surface::Surface;
 
 use crate::{
     diagnostics::fault::Fault,
+    hash::key,
     plan::{
         contents::Contents,
         job::{Binary, Job, Op, Shape, Spec},
@@ -155,6 +156,10 @@ impl Engine {
             Op::Read { memory, elements } => {
                 let bytes = self.memory(memory)?.read(context, elements.clone())?;
                 report.readings.push(Reading::Bytes(bytes));
+            }
+            Op::Digest(names) => {
+                let digest_of = |name: &String| Ok(key(self.memory(name)?.read(context, 0..usize::MAX)?));
+                report.digest = Some(key(names.iter().map(digest_of).collect::<Result<Vec<_>, Fault>>()?));
             }
             Op::Measure { memory, element } => {
                 let bytes = self.memory(memory)?.read(context, 0..usize::MAX)?;

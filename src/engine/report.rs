@@ -8,6 +8,8 @@ use std::time::Duration;
 pub struct Report {
     /// One for each [`Op::Read`] and [`Op::Measure`].
     pub readings: Vec<Reading>,
+    /// That of the job's `Digest`, if it has one.
+    pub digest: Option<u64>,
     /// The device's time for each step, if asked for.
     pub timings: Vec<(String, Duration)>,
     pub calls: Vec<Call>,

@@ -11,7 +11,10 @@ pub use language::Language;
 
 use crate::{
     build::project::Project,
-    headless::batch::{Batch, Failure, Host},
+    headless::{
+        batch::{Batch, Failure},
+        worker::RunOptions,
+    },
     paths,
     storage::{self, Changes, files},
 };
@@ -27,8 +30,8 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn of(project: &Project, host: &Host, language: Language) -> Result<Self, Failure> {
-        let batch = Batch::open(project, host)?;
+    pub fn of(project: &Project, run_options: &RunOptions, language: Language) -> Result<Self, Failure> {
+        let batch = Batch::open(project, run_options)?;
         let (model, mut written) = model::describe(&batch, &paths::stem(&project.target), language)?;
         log::debug!("export model: {}", serde_json::json!(model));
         let mut templates = minijinja::Environment::new();

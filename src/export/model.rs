@@ -11,14 +11,13 @@ use crate::{
     finding::{Code, Finding},
     headless::batch::Batch,
     plan::{
-        Plan,
+        self, Plan,
         contents::Contents,
         expr::Variable,
         job::{self, Range, Show},
         memory::Levels,
         pass::{self, Binding, Sampler},
         pixels::Format,
-        schedule,
         scope::Scope,
     },
 };
@@ -292,7 +291,7 @@ fn describe_pass(batch: &Batch, names: &Names, index: usize, language: Language)
         )
         .at(moving.place.clone()));
     }
-    let step = schedule::step(&scope, index, &batch.program.code)?;
+    let step = plan::step::step(&scope, index)?;
     let free = pass.local.is_none()
         && !pass.grouped
         && !pass.pad

@@ -1,12 +1,9 @@
 //! Runs a project frame by frame, with no window, waiting for each.
 
+use super::worker::{LazyWorker, RunOptions};
 use crate::{
-    build::{
-        compiler::{Compiler, DEFAULT_TIMEOUT},
-        program::Program,
-        project::Project,
-    },
-    diagnostics::fault::{Activity, Fault},
+    build::{prepare::prepare, program::Program, project::Project, reader::Reader},
+    diagnostics::fault::Activity,
     engine::{
         Surface,
         report::{Reading, Report},
@@ -14,7 +11,6 @@ use crate::{
     finding::{Code, Finding},
     media::{
         camera::Camera,
-        input::InputCache,
         movie::{Destination, Movie},
         raster,
     },
@@ -25,9 +21,10 @@ use crate::{
         reflection::Device,
         schedule::{self, Scheduler},
         scope::{Clock, Scope, Values},
+        showing,
     },
     storage::Changes,
-    worker::{Client, Launch, Output},
+    worker::Client,
 };
 use image::{DynamicImage, Rgba32FImage, RgbaImage};
 use ipc_channel::ipc::IpcSharedMemory;
@@ -47,40 +44,6 @@ pub enum Failure {
 impl From<Finding> for Failure {
     fn from(finding: Finding) -> Self {
         Self::Findings(vec![finding])
-    }
-}
-
-/// Where and for how long a batch runs.
-#[derive(Clone)]
-pub struct Host {
-    pub launch: Launch,
-    /// For one build or one frame.
-    pub timeout: Duration,
-    pub output: Output,
-}
-
-impl Host {
-    pub fn on(device: Option<String>) -> Self {
-        Self { launch: Launch::on(device), timeout: DEFAULT_TIMEOUT, output: Output::default() }
-    }
-
-    /// With the driver's own defaults, as any other host has it. PoCL then compiles for each
-    /// work-group size, which changes their ranking.
-    pub fn with_plain_driver(mut self) -> Self {
-        self.launch.environment.push(("POCL_WORK_GROUP_SPECIALIZATION", "1".into()));
-        self
-    }
-
-    /// Starts a worker and opens the device in it.
-    pub fn connect(&self) -> Result<(Client, Device), Fault> {
-        let client = Client::spawn(&self.launch, self.output.clone())?;
-        let device = client.open(&self.launch, Vec::new()).inspect_err(|_| client.close())?;
-        Ok((client, device))
-    }
-
-    /// `kept` while it is good for work, and else a new worker.
-    pub fn reconnect(&self, kept: Option<(Client, Device)>) -> Result<(Client, Device), Fault> {
-        kept.filter(|(client, _)| client.is_fit()).map_or_else(|| self.connect(), Ok)
     }
 }
 
@@ -123,18 +86,15 @@ pub struct Batch {
 static NO_VALUES: Values = Values::new();
 
 impl Batch {
-    pub fn open(project: &Project, host: &Host) -> Result<Self, Failure> {
-        let loaded = project.load()?;
-        let (client, device) = host.connect().map_err(anyhow::Error::from)?;
-        let compiler = Compiler { client: &client, device: &device, timeout: host.timeout };
-        let loaded = Arc::new(compiler.decide_options(project, loaded)?);
-        let build = compiler.final_build(&loaded.source);
-        let build = build.map_err(|fault| fault.in_build().at(loaded.source.place(0)))?;
-        let assembly = Program::assemble(&loaded, &build, None, 0, &mut InputCache::default());
-        let findings = [assembly.findings, assembly.unbound].concat();
-        let Some(program) = assembly.program.filter(|_| !findings.iter().any(Finding::is_error)) else {
+    pub fn open(project: &Project, run_options: &RunOptions) -> Result<Self, Failure> {
+        let mut worker = LazyWorker::new(run_options.clone());
+        let prepared = prepare(project, &mut Reader::default(), &mut worker, drop).map_err(anyhow::Error::from)?;
+        let findings = [prepared.findings, prepared.unbound].concat();
+        let Some(program) = prepared.program.filter(|_| !findings.iter().any(Finding::is_error)) else {
             return Err(Failure::Findings(findings));
         };
+        let (client, device) = worker.take().map_err(anyhow::Error::from)?;
+        let program = Arc::unwrap_or_clone(program);
         let canvas = program.plan.canvas.unwrap_or(DEFAULT_CANVAS);
         let (scheduler, clock, camera) = Default::default();
         Ok(Self {
@@ -144,7 +104,7 @@ impl Batch {
             warnings: findings,
             canvas,
             camera,
-            timeout: host.timeout,
+            timeout: run_options.timeout,
             scheduler,
             clock,
             surface: None,
@@ -190,15 +150,18 @@ impl Batch {
 
     /// What the canvas shows. A table's numbers come out as pixels.
     pub fn show(&self) -> Result<Show, Finding> {
-        let (scope, plan) = (self.scope(), &self.program.plan);
-        let table = || plan.display.as_ref().map_or(Ok(None), |display| schedule::picture(&scope, display.memory));
-        schedule::show(&scope)?
-            .map_or_else(|| Ok::<_, Finding>(table()?.map(Show::Picture)), |show| Ok(Some(show)))?
-            .ok_or_else(|| {
-                Finding::error(Code::Output, "the kernels write nothing that makes a picture")
-                    .at(self.program.loaded.source.place(0))
-                    .hint("Write to an image or a buffer of numbers, or save a buffer with --dump NAME=FILE.npy.")
-            })
+        let scope = self.scope();
+        if let Some(show) = showing::show(&scope)? {
+            return Ok(show);
+        }
+        if let Some(display) = &self.program.plan.display
+            && let Some(table) = showing::picture(&scope, display.memory)?
+        {
+            return Ok(Show::Picture(table));
+        }
+        Err(Finding::error(Code::Output, "the kernels write nothing that makes a picture")
+            .at(self.program.loaded.source.place(0))
+            .hint("Write to an image or a buffer of numbers, or save a buffer with --dump NAME=FILE.npy."))
     }
 
     /// The present picture.
@@ -255,7 +218,7 @@ impl Batch {
     ) -> Result<Changes, Failure> {
         let mut step = |batch: &mut Self, clock| {
             batch.step(clock)?;
-            if progress() { Ok(()) } else { Err(Finding::error(Code::Output, "the recording was cancelled")) }
+            if progress() { Ok(()) } else { Err(Failure::from(anyhow::anyhow!("the recording was cancelled"))) }
         };
         let Some(to) = to else {
             timeline.clocks().try_for_each(|clock| step(self, clock))?;

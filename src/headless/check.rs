@@ -1,20 +1,28 @@
 //! Builds a project without running it, on one device or all, or runs it under Oclgrind.
 
-use super::batch::{Batch, Failure, Host, Timeline};
+use super::{
+    batch::{Batch, Failure, Timeline},
+    worker::{LazyWorker, RunOptions},
+};
 use crate::{
-    build::{compiler::Compiler, program::Program, project::Project},
+    build::{
+        prepare::{Prepared, prepare},
+        program::Program,
+        project::Project,
+        reader::Reader,
+    },
     diagnostics::{fault::Fault, oclgrind},
     finding::{Code, Finding, Severity},
-    media::input::InputCache,
     plan::{
         DEFAULT_CANVAS,
         reflection::Device,
-        schedule,
+        schedule::Scheduler,
         scope::{Scope, Values},
+        showing,
     },
     worker::{Client, Launch, Output},
 };
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 /// Oclgrind interprets each instruction, so a memory check runs few, small frames.
 const CHECKED_CANVAS: [usize; 2] = [32, 16];
@@ -29,8 +37,6 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
     /// The driver's whole log.
     pub log: String,
-    /// Every file that was read or looked for.
-    pub files: Vec<PathBuf>,
 }
 
 impl Verdict {
@@ -40,77 +46,39 @@ impl Verdict {
 }
 
 /// Checks projects on one device, in one worker for as long as that lives.
-pub struct Checker {
-    host: Host,
-    worker: Option<(Client, Device)>,
-}
+pub struct Checker(LazyWorker);
 
 impl Checker {
-    pub fn new(host: Host) -> Self {
-        Self { host, worker: None }
+    pub fn new(run_options: RunOptions) -> Self {
+        Self(LazyWorker::new(run_options))
     }
 
     /// One for each device there is.
-    pub fn for_all_devices(host: &Host) -> Result<Vec<Self>, Fault> {
+    pub fn for_all_devices(run_options: &RunOptions) -> Result<Vec<Self>, Fault> {
         let survey = Client::survey()?;
         survey.choose(None)?;
-        Ok(survey
-            .devices
-            .iter()
-            .map(|device| Self::new(Host { launch: Launch::on(Some(device.index.to_string())), ..host.clone() }))
-            .collect())
+        let on = |device| Self::new(RunOptions { launch: Launch::on_device(device), ..run_options.clone() });
+        Ok(survey.devices.iter().map(on).collect())
     }
 
-    pub fn check(&mut self, project: &Project) -> Result<Verdict, Fault> {
-        let worker = self.host.reconnect(self.worker.take())?;
-        let (client, device) = &*self.worker.insert(worker);
-        let mut verdict =
-            Verdict { device: device.name.clone(), files: vec![project.target.clone()], ..Verdict::default() };
-        let loaded = match project.load() {
-            Ok(loaded) => loaded,
-            Err(finding) => {
-                verdict.files.extend(finding.span.iter().map(|place| place.file.clone()));
-                return Ok(Verdict { findings: vec![finding], ..verdict });
-            }
-        };
-        verdict.files.extend(loaded.source.paths());
-        let compiler = Compiler { client, device, timeout: self.host.timeout };
-        let built = compiler.decide_options(project, loaded).and_then(|loaded| {
-            // An option may have led to other headers.
-            verdict.files.extend(loaded.source.paths());
-            let build =
-                compiler.final_build(&loaded.source).map_err(|fault| fault.in_build().at(loaded.source.place(0)))?;
-            Ok((Arc::new(loaded), build))
-        });
-        let (loaded, build) = match built {
-            Ok(built) => built,
-            Err(finding) => {
-                self.worker = None;
-                return Ok(Verdict { findings: vec![finding], ..verdict });
-            }
-        };
-        let mut inputs = InputCache::default();
-        let assembly = Program::assemble(&loaded, &build, None, 0, &mut inputs);
-        verdict.files.extend(inputs.sweep());
-        (verdict.log, verdict.findings) = (build.log.clone(), assembly.findings);
-        verdict
-            .findings
-            .extend(assembly.unbound.into_iter().map(|finding| Finding { severity: Severity::Warning, ..finding }));
-        if let Some(program) = assembly.program {
-            let values = Values::new();
-            let scope = Scope::new(&program.plan, device, &values, DEFAULT_CANVAS).fitted();
-            verdict.findings.extend(
-                schedule::Scheduler::default().frame(&scope, &program.code).and_then(|_| schedule::show(&scope)).err(),
-            );
+    pub fn check(&mut self, project: &Project, reader: &mut Reader) -> Result<Verdict, Fault> {
+        let device = self.0.device()?;
+        let Prepared { program, mut findings, unbound, log } = prepare(project, reader, &mut self.0, drop)?;
+        // A file of helpers, or one for another host, is none the worse for these.
+        findings.extend(unbound.into_iter().map(|finding| Finding { severity: Severity::Warning, ..finding }));
+        if let Some(program) = program {
+            findings.extend(plan_first_frame(&program, &device).err());
         }
-        Ok(verdict)
+        Ok(Verdict { device: device.name, findings, log: log.as_deref().unwrap_or_default().into() })
     }
 }
 
-impl Drop for Checker {
-    fn drop(&mut self) {
-        self.worker.iter().for_each(|(client, _)| client.close());
-    }
+/// Finds what is only wrong with real sizes.
+fn plan_first_frame(program: &Program, device: &Device) -> Result<(), Finding> {
+    let values = Values::new();
+    let scope = Scope::new(&program.plan, device, &values, DEFAULT_CANVAS).fitted();
+    Scheduler::default().frame(&scope, &program.code)?;
+    showing::show(&scope).map(drop)
 }
 
 /// Oclgrind's OpenCL library, which stands in for the loader.
@@ -135,13 +103,13 @@ pub fn check_memory(project: &Project, timeout: Duration) -> Result<Verdict, Fau
         ("OCLGRIND_MAX_ERRORS", "2000".into()),
         ("OCLGRIND_GLOBAL_MEM_SIZE", "2000000000".into()),
     ];
-    let host = Host {
+    let run_options = RunOptions {
         launch: Launch { device: None, environment, unguarded: true, ..Launch::default() },
         timeout: timeout.min(CHECK_TIME),
         output: Output::default(),
     };
     let mut verdict = Verdict { device: "Oclgrind".into(), ..Verdict::default() };
-    let mut batch = match Batch::open(project, &host) {
+    let mut batch = match Batch::open(project, &run_options) {
         Ok(batch) => batch,
         Err(Failure::Findings(findings)) => return Ok(Verdict { findings, ..verdict }),
         Err(Failure::Setup(error)) => return Err(Fault::Unavailable(format!("Oclgrind does not start: {error}"))),
@@ -155,7 +123,7 @@ pub fn check_memory(project: &Project, timeout: Duration) -> Result<Verdict, Fau
     let ended = { clocks }.try_for_each(|clock| batch.step(clock));
     let source = batch.program.loaded.source.clone();
     drop(batch);
-    verdict.log = host.output.complaints();
+    verdict.log = run_options.output.complaints();
     verdict.findings = oclgrind::findings(&source, &verdict.log);
     if let Some(finding) = ended.err().filter(|_| verdict.findings.is_empty()) {
         let advice = "Oclgrind is thousands of times slower than a device. If the kernel is only slow, check it with a smaller --size or fewer steps.";

@@ -3,3 +3,4 @@
 pub mod batch;
 pub mod check;
 pub mod tune;
+pub mod worker;

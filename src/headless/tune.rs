@@ -3,15 +3,18 @@
 //! One build serves all sizes. A first frame with each size both checks its output and times it,
 //! and only the sizes that can still win are timed again.
 
-use super::batch::{Batch, Failure, Host, Timeline};
+use super::{
+    batch::{Batch, Failure, Timeline},
+    worker::RunOptions,
+};
 use crate::{
     build::project::Project,
-    finding::{Code, Finding},
+    finding::Finding,
     hash::key,
     plan::{
         expr::Expr,
         job::{Job, Op, Spec},
-        pass::Located,
+        pass::{Located, Pass},
         scope::Clock,
     },
 };
@@ -90,7 +93,7 @@ impl Sweep {
 struct Tuner<'a> {
     batch: Batch,
     project: &'a Project,
-    host: Host,
+    run_options: RunOptions,
     pass: usize,
 }
 
@@ -100,11 +103,12 @@ type Output = Vec<(Spec, u64)>;
 /// `progress` hears how many sizes are done of how many, and stops the sweep by returning false.
 pub fn tune(
     project: &Project,
-    host: &Host,
+    run_options: &RunOptions,
     mut progress: impl FnMut(usize, usize) -> bool,
 ) -> Result<Vec<Sweep>, Failure> {
-    let host = &host.clone().with_plain_driver();
-    let mut tuner = Tuner { batch: Batch::open(project, host)?, project, host: host.clone(), pass: 0 };
+    let run_options = &run_options.clone().with_plain_driver();
+    let mut tuner =
+        Tuner { batch: Batch::open(project, run_options)?, project, run_options: run_options.clone(), pass: 0 };
     let passes = tuner.batch.program.plan.passes.clone();
     let mut sweeps = Vec::new();
     for (index, pass) in
@@ -135,8 +139,8 @@ pub fn tune(
     let started = std::time::Instant::now();
     let reference = tuner.first_frame()?.1;
     // A size that hangs must not cost a whole minute.
-    tuner.host.timeout = host.timeout.min(Duration::from_secs(2) + 100 * started.elapsed());
-    tuner.batch.timeout = tuner.host.timeout;
+    tuner.run_options.timeout = run_options.timeout.min(Duration::from_secs(2) + 100 * started.elapsed());
+    tuner.batch.timeout = tuner.run_options.timeout;
     let unsteady = tuner.first_frame()?.1 != reference;
     let (mut done, total) = (0, sweeps.iter().map(|(_, sweep)| sweep.trials.len()).sum());
     for (index, sweep) in &mut sweeps {
@@ -145,7 +149,7 @@ pub fn tune(
             trial.time = tuner.try_size(trial.group, (!unsteady).then_some(&reference))?;
             done += 1;
             if !progress(done, total) {
-                return Err(Finding::error(Code::Output, "the sweep was cancelled").into());
+                return Err(anyhow::anyhow!("the sweep was cancelled").into());
             }
         }
         tuner.refine(sweep)?;
@@ -187,7 +191,9 @@ impl Tuner<'_> {
         }
         self.batch.reset();
         let time = self.time(false)?;
-        let written = self.batch.program.plan.memories.iter().enumerate().filter(|(_, memory)| memory.usage.changes());
+        let plan = &self.batch.program.plan;
+        let may_change = |index| plan.passes.iter().flat_map(Pass::may_change).any(|changed| changed == index);
+        let written = plan.memories.iter().enumerate().filter(|(index, _)| may_change(*index));
         let output =
             written.map(|(index, memory)| Ok((self.batch.scope().spec(index)?, key(self.batch.read(&memory.name)?))));
         Ok((time, output.collect::<Result<_, Finding>>()?))
@@ -204,7 +210,7 @@ impl Tuner<'_> {
             }
             Ok((time, _)) => Ok(time),
             Err(finding) => {
-                self.batch = Batch::open(self.project, &self.host)?;
+                self.batch = Batch::open(self.project, &self.run_options)?;
                 Err(finding.message)
             }
         })

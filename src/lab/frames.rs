@@ -11,7 +11,13 @@ use crate::{
     },
     paths,
     plan::job::Shape,
-    session::{Live, profile::median},
+    session::{
+        Session,
+        core::{
+            command::{Command, Viewport},
+            profile::median,
+        },
+    },
     worker::Launch,
 };
 use clap::ValueEnum;
@@ -101,25 +107,26 @@ fn through_link(
     project.files.set_buffer(project.target.clone(), Some(format!("// @repeat {dispatches}\n{KERNEL}").into()));
     project.settings.size = Some(size);
     let (wake, woken) = mpsc::channel();
-    let (mut screen, live) =
-        (Screen::new(gl)?, Live::start(project, Launch::on(device.map(Into::into)), move || _ = wake.send(())));
-    screen.connect(&live, connection);
-    live.lock().set_room(size);
-    let mut frame = || loop {
-        if let Some(delivery) = screen.update(&live) {
+    let mut screen = Screen::new(gl)?;
+    let session = Session::start(Launch::on(device.map(Into::into)), move || _ = wake.send(()));
+    session.connect(&mut screen, connection);
+    session.send(Command::Open { project: project.into(), moved_values: Default::default() });
+    session.send(Command::SetViewport(Viewport { room: Some(size), ..Viewport::default() }.into()));
+    let mut is_next_frame_a_draft = || loop {
+        if let Some(frame) = session.present_on(&mut screen) {
             screen.picture(Default::default()).into_iter().try_for_each(&draw)?;
             gl.finish();
-            return Ok(delivery.draft);
+            return Ok(frame.is_draft);
         }
-        if let Some(problem) = live.lock().diagnostics().first() {
+        if let Some(problem) = session.snapshot().findings.first() {
             return Err(LinkError::Unsupported(problem.message.clone()));
         }
         _ = woken.recv_timeout(Duration::from_millis(100));
     };
-    while frame()? || !live.lock().is_settled() {}
-    live.lock().uncap();
-    let time = repeat(|| frame().map(drop));
-    live.lock().unhost();
+    while is_next_frame_a_draft()? || !session.snapshot().is_settled {}
+    session.send(Command::Uncap);
+    let time = repeat(|| is_next_frame_a_draft().map(drop));
+    session.run_on(None);
     time
 }
 

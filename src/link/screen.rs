@@ -1,7 +1,6 @@
-//! Keeps a session supplied with surfaces, and holds the picture that is showing.
+//! Makes surfaces for the engine, and holds the picture that is showing.
 
 use super::{
-    connector::Connection,
     copy::Copy,
     error::LinkError,
     gl::{Gl, Name, Object},
@@ -10,9 +9,9 @@ use super::{
     slot::{Link, Slot},
 };
 use crate::{
+    engine::Surface,
     media::camera::Camera,
     plan::job::{Shape, Show},
-    session::{Delivery, Live},
     trace::Call,
 };
 use image::RgbaImage;
@@ -52,44 +51,47 @@ impl Screen {
         self.link.kind()
     }
 
-    /// Moves the session's frames to a new link.
-    pub fn connect(&mut self, live: &Live, Connection { link, worker, device, calls }: Connection) {
-        live.lock().host(worker, device);
-        (self.link, self.setup, self.slots) = (link, calls, Vec::new());
+    /// `setup` has the calls that have set it up.
+    pub fn use_link(&mut self, link: Box<dyn Link>, setup: Vec<Call>) {
+        self.slots.clear();
+        self.link = link;
+        self.setup = setup;
     }
 
-    /// Takes the session's finished frame, if it has one, and lets the next one start.
-    pub fn update(&mut self, live: &Live) -> Option<Delivery> {
-        // Taking a frame hands the other slot to OpenCL, so GL must be done with that.
-        let finished = live.lock().has_frame();
-        if finished && self.link() != Kind::Copy {
+    /// Only an engine in this process can share, so one that has left it gets the copy link.
+    pub fn follow_engine(&mut self, is_local: bool) {
+        if self.link() == Kind::Shared && !is_local {
+            self.link = Box::new(Copy);
+            self.setup.clear();
+        }
+    }
+
+    /// Two surfaces: GL's sides of them, and the engine's.
+    pub fn allocate(&self, shape: Shape) -> Result<(Vec<Slot>, Vec<Surface>), LinkError> {
+        (0..2).map(|_| self.link.allocate(&self.gl, shape)).collect()
+    }
+
+    /// The engine must have let go of those before.
+    pub fn use_slots(&mut self, slots: Vec<Slot>) {
+        self.slots = slots.into_iter().map(Rc::new).collect();
+    }
+
+    /// Waits until GL is done with the slot that is showing, where OpenCL writes to the same memory.
+    pub fn finish_reading(&self) {
+        if self.link() != Kind::Copy {
             self.gl.finish();
         }
-        let mut session = live.lock();
-        let delivery = finished.then(|| session.take_frame()).flatten();
-        if let Some(Delivery { slot, show, .. }) = &delivery {
-            self.shown = self.slots.get(*slot).cloned().zip(show.clone());
-        }
-        if self.link() == Kind::Shared && !session.is_local() {
-            (self.link, self.setup) = (Box::new(Copy), Vec::new());
-        }
-        if let Some(shape) = session.wanted_shape() {
-            match (0..2).map(|_| self.link.allocate(&self.gl, shape)).collect::<Result<(Vec<_>, Vec<_>), _>>() {
-                Ok((slots, surfaces)) => {
-                    session.provide(shape, surfaces);
-                    self.slots = slots.into_iter().map(Rc::new).collect();
-                }
-                Err(why) => session.halt(format!("the canvas cannot be made: {why}")),
-            }
-        }
-        session.advance();
-        drop(session);
-        // The next frame is already running while this one is uploaded.
-        if let Some((slot, _)) = self.shown.as_ref().filter(|_| delivery.is_some()) {
+    }
+
+    /// Shows what the engine has put into a slot.
+    pub fn show(&mut self, slot: usize, show: Option<Show>) {
+        self.shown = self.slots.get(slot).cloned().zip(show);
+        if let Some((slot, _)) = &self.shown {
             slot.receive();
-            self.drawn.iter_mut().for_each(|(_, camera)| *camera = None);
         }
-        delivery
+        if let Some((_, camera)) = &mut self.drawn {
+            *camera = None;
+        }
     }
 
     /// The texture that holds the picture. Vertices are drawn into one first.

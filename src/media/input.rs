@@ -5,18 +5,13 @@ use crate::{
     paths,
     plan::{
         MAX_SIDE,
-        contents::{Input, Inputs, Raw},
+        contents::{Input, Raw},
         number::Scalar,
     },
     storage::files,
 };
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
-use std::{
-    collections::HashMap,
-    io::Cursor,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{io::Cursor, path::Path, sync::Arc};
 
 /// The largest input, as a file and decoded.
 pub const MAX_INPUT_BYTES: u64 = 1 << 30;
@@ -26,33 +21,9 @@ pub fn has_header(path: &Path) -> bool {
     matches!(&*paths::extension(path), "png" | "jpg" | "jpeg" | "exr" | "npy")
 }
 
-/// Loads each file once, until it is told that the file has changed.
-#[derive(Default)]
-pub struct InputCache {
-    loaded: HashMap<(PathBuf, Option<Raw>), Result<Arc<Input>, String>>,
-    /// The files asked for since [`Self::sweep`].
-    wanted: Vec<PathBuf>,
-}
-
-impl InputCache {
-    pub fn forget(&mut self, path: &Path) {
-        self.loaded.retain(|(loaded, _), _| loaded != path);
-    }
-
-    /// Drops the files that were not asked for since the last sweep, and returns those that were.
-    pub fn sweep(&mut self) -> Vec<PathBuf> {
-        self.loaded.retain(|(path, _), _| self.wanted.contains(path));
-        std::mem::take(&mut self.wanted)
-    }
-}
-
-impl Inputs for InputCache {
-    fn load(&mut self, path: &Path, raw: Option<Raw>) -> Result<Arc<Input>, String> {
-        self.wanted.push(path.into());
-        let read =
-            || decode(path, raw).map(Arc::new).map_err(|why| format!("cannot load {}: {why:#}", paths::display(path)));
-        self.loaded.entry((path.into(), raw)).or_insert_with(read).clone()
-    }
+/// The decoded file at `path`, or why there is none, in words for the user.
+pub fn load(path: &Path, raw: Option<Raw>) -> Result<Arc<Input>, String> {
+    decode(path, raw).map(Arc::new).map_err(|why| format!("cannot load {}: {why:#}", paths::display(path)))
 }
 
 fn decode(path: &Path, raw: Option<Raw>) -> anyhow::Result<Input> {

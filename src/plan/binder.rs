@@ -11,11 +11,12 @@ mod value;
 use super::{
     Plan,
     built_ins::built_in,
-    contents::Inputs,
+    contents::{InputRequest, Inputs},
     expr::{Expr, Variable},
+    flow::Flow,
     number::Number,
     preset::{Given, Settings, WHOLE_FILE, check_size},
-    reflection::{Access, Argument, Reflection, Signature, Space},
+    reflection::{Argument, ImageAccess, Reflection, Signature, Space},
     types::{Type, lane_name},
 };
 use crate::{
@@ -23,6 +24,7 @@ use crate::{
     source::{
         Source,
         annotation::{Annotation, Comment, Scope, Word, overlay},
+        proof::reach::has_program_variables,
         text::closest,
         usage::{Summary, Usage, Use},
     },
@@ -46,10 +48,12 @@ pub struct Planned {
     pub ignored: Vec<Finding>,
     /// Arguments that nothing can be passed to. The plan must not run.
     pub unbound: Vec<Finding>,
+    /// The files that `@load`s name. Each that was not among the inputs is an error.
+    pub wanted_inputs: Vec<InputRequest>,
 }
 
 impl Planned {
-    pub fn of(source: &Source, reflection: &Reflection, settings: &Settings, inputs: &mut dyn Inputs) -> Self {
+    pub fn of(source: &Source, reflection: &Reflection, settings: &Settings, inputs: &Inputs) -> Self {
         Binder::new(source, reflection, settings).plan(inputs)
     }
 
@@ -75,6 +79,7 @@ struct Binder<'a> {
     value_names: RefCell<BTreeSet<String>>,
     targets: BTreeSet<String>,
     lookups: Cell<usize>,
+    wanted_inputs: RefCell<Vec<InputRequest>>,
 }
 
 /// A kernel that runs.
@@ -165,16 +170,20 @@ impl<'a> Binder<'a> {
             value_names: RefCell::default(),
             targets: BTreeSet::from([WHOLE_FILE.into()]),
             lookups: Cell::new(0),
+            wanted_inputs: RefCell::default(),
         }
     }
 
-    fn plan(mut self, inputs: &mut dyn Inputs) -> Planned {
+    fn plan(mut self, inputs: &Inputs) -> Planned {
         self.read_kernels();
         // Expressions may name any parameter or memory, so all are declared before any is described.
         self.declare_parameters();
         self.plan.memories = self.memories(inputs);
         self.describe_parameters();
-        self.plan.passes = (0..self.kernels.len()).map(|index| self.pass(index)).collect();
+        self.plan.passes = self.passes();
+        self.plan.code = self.source.code_key();
+        let has_program_variables = has_program_variables(self.source, &self.reflection.layouts.live);
+        self.plan.flow = Flow::of(&self.plan.passes, &self.plan.memories, &self.plan.parameters, has_program_variables);
         self.plan.display = self.display();
         self.read_file_annotations();
         self.check_leftovers();
@@ -182,7 +191,13 @@ impl<'a> Binder<'a> {
         let mut findings = self.findings.into_inner();
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert((finding.span.clone(), finding.message.clone())));
-        Planned { plan: self.plan, findings, ignored: self.ignored.into_inner(), unbound: self.unbound }
+        Planned {
+            plan: self.plan,
+            findings,
+            ignored: self.ignored.into_inner(),
+            unbound: self.unbound,
+            wanted_inputs: self.wanted_inputs.into_inner(),
+        }
     }
 
     fn report(&self, finding: Finding) {
@@ -521,8 +536,8 @@ fn usage_of(argument: &Argument, summary: Option<&Summary>) -> Use {
     let unseen = Use { read: true, written: true, indexed: true, ..Use::default() };
     let mut usage = summary.map_or(unseen, |summary| summary.uses.get(&argument.name).copied().unwrap_or_default());
     match argument.access {
-        Some(Access::Write) => (usage.read, usage.written) = (false, true),
-        Some(Access::Read) => (usage.read, usage.written) = (true, false),
+        Some(ImageAccess::Write) => (usage.read, usage.written) = (false, true),
+        Some(ImageAccess::Read) => (usage.read, usage.written) = (true, false),
         _ if argument.constant || argument.space != Space::Global => (usage.written, usage.atomic) = (false, false),
         _ => {}
     }

@@ -8,11 +8,16 @@ use super::{
 };
 use crate::hash::key;
 use serde::{Deserialize, Serialize};
-use std::{path::Path, sync::Arc};
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
-/// Reads the files that `@load` names.
-pub trait Inputs {
-    fn load(&mut self, path: &Path, raw: Option<Raw>) -> Result<Arc<Input>, String>;
+/// The files that have been read for `@load`s, or for each the reason why it could not be.
+pub type Inputs = HashMap<InputRequest, Result<Arc<Input>, String>>;
+
+/// What one `@load` asks for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct InputRequest {
+    pub path: PathBuf,
+    pub raw: Option<Raw>,
 }
 
 /// The type and size of a headerless file.
@@ -74,16 +79,18 @@ pub enum Contents {
 }
 
 impl Contents {
-    /// Identifies contents that the user asked for. When they change, the memory is filled anew.
-    pub fn key(&self) -> Option<u64> {
-        match self {
-            Self::Zero | Self::Sample(_) => None,
-            Self::Pattern(bytes) => Some(key(bytes)),
-            Self::Random { range, seed, .. } => Some(key((range.map(|ends| ends.map(|end| end.to_string())), seed))),
-            Self::Picture { input, pixels, .. } => Some(key((input.key, pixels))),
-            Self::Numbers { input, .. } => Some(input.key),
-            Self::Records { input, moves, over_copy, .. } => Some(key((input.key, moves, over_copy))),
-        }
+    /// For memories of one type and size, the same only where the bytes are.
+    pub fn key(&self) -> u64 {
+        let details = match self {
+            Self::Zero => 0,
+            Self::Sample(pixels) => key(pixels),
+            Self::Pattern(bytes) => key(bytes),
+            Self::Random { range, seed, .. } => key((range.map(|ends| ends.map(|end| end.to_string())), seed)),
+            Self::Picture { input, pixels, white, .. } => key((input.key, pixels, white.to_bits())),
+            Self::Numbers { input, .. } => input.key,
+            Self::Records { input, moves, over_copy, .. } => key((input.key, moves, over_copy)),
+        };
+        key((std::mem::discriminant(self), details))
     }
 
     /// `values` in a cycle over the numbers of `element`s.

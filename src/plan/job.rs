@@ -50,6 +50,8 @@ pub enum Op {
         memory: String,
         elements: std::ops::Range<usize>,
     },
+    /// Answers with one hash of all that these memories hold.
+    Digest(Vec<String>),
     /// Answers with statistics.
     Measure {
         memory: String,

@@ -8,6 +8,7 @@ mod built_ins;
 pub mod contents;
 pub mod display;
 pub mod expr;
+pub mod flow;
 pub mod job;
 pub mod memory;
 pub mod number;
@@ -20,12 +21,15 @@ mod records;
 pub mod reflection;
 pub mod schedule;
 pub mod scope;
+mod seeding;
+pub mod showing;
 pub mod statistics;
+pub mod step;
 pub mod types;
 
 use crate::finding::Span;
 use display::Display;
-use expr::Variable;
+use flow::Flow;
 use memory::Memory;
 use parameter::Parameter;
 use pass::Pass;
@@ -46,6 +50,10 @@ pub struct Plan {
     pub display: Option<Display>,
     /// `None` lets the canvas follow the window.
     pub canvas: Option<[usize; 2]>,
+    /// How one frame can affect the next.
+    pub flow: Flow,
+    /// Changes whenever any of the code does.
+    pub code: u64,
     /// `@restart`.
     pub restart: bool,
     /// The names of the values, and the targets of the overrides, that were given and do not fit.
@@ -67,40 +75,15 @@ impl Plan {
         self.passes.iter().find(|pass| pass.name == kernel).map(|pass| pass.place.clone())
     }
 
-    fn mentions(&self, wanted: impl Fn(Variable) -> bool) -> bool {
-        self.passes.iter().any(|pass| !pass.once && pass.mentions(&wanted))
-    }
-
-    /// Whether the clock reaches a kernel.
-    pub fn is_timed(&self) -> bool {
-        self.mentions(|variable| matches!(variable, Variable::Time | Variable::Dt | Variable::Frame))
-    }
-
-    /// Whether the mouse reaches a kernel.
-    pub fn takes_mouse(&self) -> bool {
-        self.mentions(|variable| matches!(variable, Variable::Mouse(_) | Variable::MouseDelta(_)))
-    }
-
-    pub fn takes_keys(&self) -> bool {
-        self.passes.iter().flat_map(|pass| &pass.arguments).any(|binding| matches!(binding, pass::Binding::Keys))
+    /// The names of the memories whose contents may depend on the frames that have run.
+    pub fn changed_by_frames(&self) -> Vec<String> {
+        let all = self.memories.iter().zip(&self.flow.changed_by_frames);
+        all.filter(|(_, is_changed)| **is_changed).map(|(memory, _)| memory.name.clone()).collect()
     }
 
     /// Whether the canvas can change its size with nothing lost.
     pub fn is_scalable(&self) -> bool {
         let drawn = self.display.as_ref().is_some_and(|display| matches!(display.style, display::Style::Geometry(_)));
-        self.canvas.is_none() && !drawn && self.state().is_empty()
-    }
-
-    /// The memory through which one frame affects the next.
-    pub fn state(&self) -> Vec<&Memory> {
-        let every_frame = || self.passes.iter().filter(|pass| !pass.once);
-        let carries = |&(index, _): &(usize, &Memory)| {
-            let swapped = every_frame().flat_map(|pass| &pass.swaps).any(|pair| pair.contains(&index));
-            let mut uses = every_frame().flat_map(|pass| pass.memories()).filter(|&(memory, _)| memory == index);
-            let changed = uses.clone().any(|(_, usage)| usage.changes());
-            let first = uses.find(|(_, usage)| usage.read || usage.changes());
-            swapped || changed && first.is_some_and(|(_, usage)| usage.read)
-        };
-        self.memories.iter().enumerate().filter(carries).map(|(_, memory)| memory).collect()
+        self.canvas.is_none() && !drawn && !self.flow.feeds_back
     }
 }

@@ -17,6 +17,8 @@ pub struct Parameter {
     pub start: Vec<Expr>,
     /// What `@default` says. Editing that wins over a moved value.
     pub default: Option<Vec<String>>,
+    /// The same as expressions, where a preset or the command line has given another start.
+    pub overruled_default: Option<Vec<Expr>>,
     pub guessed: bool,
     pub range: Option<[f64; 2]>,
     pub log: bool,
@@ -45,6 +47,7 @@ impl Parameter {
             place,
             start: vec![0.into(); field.lanes],
             default: None,
+            overruled_default: None,
             guessed: false,
             range: None,
             log: false,

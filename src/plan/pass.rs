@@ -5,7 +5,10 @@ use super::{
     reflection::Signature,
     types::Type,
 };
-use crate::{finding::Span, source::usage::Use};
+use crate::{
+    finding::Span,
+    source::{proof::access::Access, usage::Use},
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug)]
@@ -29,8 +32,10 @@ pub struct Pass {
     pub once: bool,
     /// The memories that trade places before each dispatch.
     pub swaps: Vec<[usize; 2]>,
-    /// Changes whenever its code does.
+    /// Of a `@once`: changes whenever any code that it may depend on does.
     pub code: u64,
+    /// What it may do with each argument. The uses in `arguments` are only guesses.
+    pub accesses: Vec<Access>,
 }
 
 /// An annotation's expressions.
@@ -88,10 +93,31 @@ impl Pass {
         })
     }
 
+    /// The memories that it may read. Swapping counts as reading and as changing.
+    pub fn may_read(&self) -> impl Iterator<Item = usize> {
+        self.accessed(|access| access.may_read)
+    }
+
+    pub fn may_change(&self) -> impl Iterator<Item = usize> {
+        self.accessed(|access| access.may_write)
+    }
+
+    fn accessed(&self, wanted: fn(&Access) -> bool) -> impl Iterator<Item = usize> {
+        let bound = self.arguments.iter().zip(&self.accesses).filter_map(move |(binding, access)| match binding {
+            Binding::Memory(memory, _) if wanted(access) => Some(*memory),
+            _ => None,
+        });
+        bound.chain(self.swaps.as_flattened().iter().copied())
+    }
+
     /// Whether an argument, the range or the repeats depend on a `wanted` variable.
     pub fn mentions(&self, wanted: &impl Fn(Variable) -> bool) -> bool {
-        self.arguments.iter().any(|binding| binding.mentions(wanted))
-            || [&self.global, &self.local, &self.repeat].into_iter().flatten().any(|located| located.mentions(wanted))
+        self.arguments.iter().any(|binding| binding.mentions(wanted)) || self.range_mentions(wanted)
+    }
+
+    /// The same for the range and the repeats alone.
+    pub fn range_mentions(&self, wanted: &impl Fn(Variable) -> bool) -> bool {
+        [&self.global, &self.local, &self.repeat].into_iter().flatten().any(|located| located.mentions(wanted))
     }
 }
 

@@ -127,7 +127,7 @@ impl<'a> Probe<'a> {
             }
             Some((name.clone(), ty))
         });
-        Layouts { types: types.collect(), live: live_arms(self.source, &answers), constants: Vec::new() }
+        Layouts { types: types.collect(), live: live_arms(self.source, &answers), ..Layouts::default() }
     }
 
     fn flatten(&self, node: &Node, answers: &Answers, at: (String, usize, Option<(usize, usize)>), out: &mut Type) {

@@ -57,6 +57,8 @@ pub struct Layouts {
     pub types: BTreeMap<String, Type>,
     /// For each arm of a conditional, whether the compiler takes it.
     pub live: Vec<bool>,
+    /// The compiler has not been heard on some arm, so `live` may be wrong.
+    pub arms_are_guessed: bool,
     /// One for each of the source's questions about macros.
     pub constants: Vec<Answer>,
 }
@@ -64,7 +66,8 @@ pub struct Layouts {
 impl Layouts {
     /// As far as the text tells.
     pub fn by_text(source: &Source) -> Self {
-        Self { live: source.outline.arms_by_text(), ..Self::default() }
+        let arms_are_guessed = source.outline.arms.iter().any(|arm| arm.known.is_none());
+        Self { live: source.outline.arms_by_text(), arms_are_guessed, ..Self::default() }
     }
 }
 
@@ -95,7 +98,7 @@ pub struct Argument {
     pub type_name: String,
     pub space: Space,
     /// Images only.
-    pub access: Option<Access>,
+    pub access: Option<ImageAccess>,
     pub constant: bool,
 }
 
@@ -108,7 +111,7 @@ pub enum Space {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Access {
+pub enum ImageAccess {
     Read,
     Write,
     ReadWrite,

@@ -1,18 +1,18 @@
 //! Turns a plan into each frame's ops, remembering what the engine already holds.
 
 use super::{
-    display::{Drawing, Style},
-    expr::Variable,
-    job::{Argument, Binary, Geometry, Op, Part, Picture, Show, Spec, Step},
-    pass::Binding,
+    Plan,
+    job::{Argument, Binary, Op, Spec, Step},
     scope::{Scope, bytes},
+    seeding::{Renewal, Seeding},
+    step::step,
 };
 use crate::{
     finding::{Code, Finding},
     hash::key,
 };
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{BTreeMap, HashMap, VecDeque},
     sync::Arc,
 };
 
@@ -43,9 +43,16 @@ impl Executable {
         self.checked.as_ref().unwrap_or(&self.binary)
     }
 
-    /// The earlier final, if it is the one that runs `kernel`.
-    fn lender(&self, kernel: &String) -> Option<&Arc<Binary>> {
-        self.borrowed.as_ref().filter(|(_, kernels)| kernels.contains(kernel)).map(|(binary, _)| binary)
+    /// Gives `step` its program, and a draft's literals.
+    fn bind(&self, mut step: Step) -> Step {
+        match self.borrowed.as_ref().filter(|(_, kernels)| kernels.contains(&step.symbol)) {
+            Some((earlier_final, _)) => step.program = earlier_final.key,
+            None => {
+                step.program = self.running().key;
+                step.arguments.extend(self.literals.clone().map(|literals| vec![Argument::Pointer(literals)]));
+            }
+        }
+        step
     }
 }
 
@@ -53,22 +60,19 @@ impl Executable {
 pub struct Scheduler {
     /// The most recently used last.
     programs: VecDeque<u64>,
-    memories: HashMap<String, Held>,
-    /// For each `@once` that has run: what it depended on, and whether a draft ran it.
-    once: HashMap<String, (u64, bool)>,
-    /// The same, before the last frame.
-    once_before: HashMap<String, (u64, bool)>,
-    generation: u64,
+    memories: BTreeMap<String, HeldMemory>,
+    /// The key of each `@once` whose results the memories hold, and whether a draft has run it.
+    ran_once: HashMap<u64, bool>,
+    /// No frame has run since the last reset.
+    is_reset: bool,
 }
 
-#[derive(Clone)]
-struct Held {
-    identity: (Spec, u64),
-    contents: Option<u64>,
-    /// Rises when the memory is made anew.
-    made: u64,
-    /// Rises when it is made anew or an `@once` writes it.
-    seeded: u64,
+#[derive(Clone, Default)]
+struct HeldMemory {
+    /// What it was filled and seeded with. `None` makes the next frame do that again.
+    seed: Option<u64>,
+    is_changed_by_frames: bool,
+    was_filled_in_last_frame: bool,
 }
 
 /// The ops of one frame.
@@ -89,91 +93,105 @@ impl Frame {
 impl Scheduler {
     /// Makes the next frame refill all memory and rerun every `@once`.
     pub fn reset(&mut self) {
-        self.memories.values_mut().for_each(|held| held.identity.1 = 0);
-        self.once.clear();
+        self.refill(|_| true);
+        self.ran_once.clear();
+        self.is_reset = true;
     }
 
-    /// Makes the next frame run the `@once` passes that the last one ran, to repeat it.
-    pub fn rewind(&mut self) {
-        self.once = self.once_before.clone();
+    /// Makes the next frame find memory as a first frame does. What frames have not changed is kept.
+    pub fn undo_all_frames(&mut self) {
+        self.refill(|held| held.is_changed_by_frames);
+    }
+
+    /// Makes the next frame seed what the last one has seeded. The engine's checkpoint brings back the rest.
+    pub fn undo_last_frame(&mut self) {
+        self.refill(|held| held.is_changed_by_frames && held.was_filled_in_last_frame);
+    }
+
+    fn refill(&mut self, wanted: impl Fn(&HeldMemory) -> bool) {
+        for held in self.memories.values_mut().filter(|held| wanted(held)) {
+            held.seed = None;
+        }
     }
 
     /// The next frame, which the engine must then run. An error changes nothing.
     pub fn frame(&mut self, scope: &Scope, code: &Executable) -> Result<Frame, Finding> {
         let plan = scope.plan;
         let specs = specs(scope)?;
-        let steps = (0..plan.passes.len()).map(|pass| step(scope, pass, code)).collect::<Result<Vec<_>, _>>()?;
-        // An `@once` does not rerun because time passes or the mouse moves.
-        let timeless = scope.clone().during(Default::default(), Default::default());
-        let depends = |pass: usize| {
-            let step = step(&timeless, pass, &Executable { literals: None, ..code.clone() })?;
-            Ok(key((step.arguments, step.ranges, step.repeats, plan.passes[pass].code)))
-        };
-        let once = (0..plan.passes.len()).map(|pass| plan.passes[pass].once.then(|| depends(pass)).transpose());
-        let once = once.collect::<Result<Vec<_>, Finding>>()?;
+        let steps = (0..plan.passes.len()).map(|pass| step(scope, pass)).collect::<Result<Vec<_>, _>>()?;
+        let seeding = Seeding::of(scope, &specs)?;
+        let renewal = self.outdated(plan, &seeding, code.draft).completed(plan);
 
-        let mut frame = Frame { setup: self.load(code.running()), steps: Vec::new() };
-        frame.setup.extend(code.borrowed.iter().flat_map(|(binary, _)| self.load(binary)));
-        let unused = self.memories.extract_if(|name, _| plan.memory(name).is_none());
-        frame.setup.extend(unused.map(|(name, _)| Op::Free(name)));
-        for (memory, spec) in plan.memories.iter().zip(specs) {
-            let identity = (spec, key(memory.element.numbers().collect::<Vec<_>>()));
-            let contents = memory.contents.key();
-            // Memory that nothing writes must always hold its starting contents.
-            let contents_stand =
-                |held: &Held| held.contents == contents || contents.is_none() && memory.usage.changes();
-            if !self.memories.get(&memory.name).is_some_and(|held| held.identity == identity && contents_stand(held)) {
-                self.generation += 1;
-                self.memories.insert(
-                    memory.name.clone(),
-                    Held { identity, contents, made: self.generation, seeded: self.generation },
-                );
-                frame.setup.push(Op::Create { name: memory.name.clone(), spec, contents: memory.contents.clone() });
+        let mut setup = self.load_programs(plan, code);
+        let unused = self.memories.extract_if(.., |name, _| plan.memory(name).is_none());
+        setup.extend(unused.map(|(name, _)| Op::Free(name)));
+        for (index, (memory, spec)) in plan.memories.iter().zip(specs).enumerate() {
+            let held = self.memories.entry(memory.name.clone()).or_default();
+            if renewal.memories[index] {
+                *held = HeldMemory { seed: Some(seeding.seeds[index]), ..HeldMemory::default() };
+                setup.push(Op::Create { name: memory.name.clone(), spec, contents: memory.contents.clone() });
+            }
+            held.was_filled_in_last_frame = renewal.memories[index];
+            held.is_changed_by_frames |= plan.flow.changed_by_frames[index];
+        }
+        self.ran_once.retain(|ran, _| seeding.once.contains(&Some(*ran)));
+        let mut due_steps = Vec::new();
+        for (index, step) in steps.into_iter().enumerate() {
+            match seeding.once[index] {
+                Some(once) if renewal.passes[index] => _ = self.ran_once.insert(once, code.draft),
+                Some(_) => continue,
+                None => {}
+            }
+            if step.repeats > 0 {
+                due_steps.push((index, code.bind(step)));
             }
         }
-        self.once_before = self.once.clone();
-        self.once.retain(|name, _| plan.passes.iter().any(|pass| pass.once && pass.name == *name));
-        for (index, (step, once)) in steps.into_iter().zip(once).enumerate() {
-            if once.is_none_or(|depends| {
-                self.is_due(scope, index, depends, code.draft && code.lender(&step.symbol).is_none())
-            }) && step.repeats > 0
-            {
-                frame.steps.push((index, step));
-            }
+        Ok(Frame { setup, steps: due_steps })
+    }
+
+    /// What the engine does not hold as `seeding` has it. A draft may round otherwise, so a final redoes its work.
+    fn outdated(&self, plan: &Plan, seeding: &Seeding, is_draft: bool) -> Renewal {
+        let held_seeds = plan.memories.iter().map(|memory| self.memories.get(&memory.name).and_then(|held| held.seed));
+        let has_run = |once: &u64| self.ran_once.get(once).is_some_and(|&by_draft| is_draft || !by_draft);
+        Renewal {
+            memories: held_seeds.zip(&seeding.seeds).map(|(held, &seed)| held != Some(seed)).collect(),
+            passes: seeding.once.iter().map(|once| once.is_some_and(|once| !has_run(&once))).collect(),
         }
-        Ok(frame)
+    }
+
+    fn load_programs(&mut self, plan: &Plan, code: &Executable) -> Vec<Op> {
+        // Only loading a program again gives its variables their starting values.
+        if std::mem::take(&mut self.is_reset) && plan.flow.has_program_variables {
+            self.programs.retain(|&loaded| loaded != code.running().key);
+        }
+        let mut ops = self.load(code.running());
+        if let Some((earlier_final, _)) = &code.borrowed {
+            ops.extend(self.load(earlier_final));
+        }
+        ops
     }
 
     /// The ops that make sure of `binary`.
-    pub fn load(&mut self, binary: &Arc<Binary>) -> Vec<Op> {
-        let known = self.programs.iter().position(|&key| key == binary.key).and_then(|at| self.programs.remove(at));
+    fn load(&mut self, binary: &Arc<Binary>) -> Vec<Op> {
+        let is_loaded = self.programs.contains(&binary.key);
+        self.programs.retain(|&loaded| loaded != binary.key);
         self.programs.push_back(binary.key);
-        let evicted = (self.programs.len() > LOADED_PROGRAMS).then(|| self.programs.pop_front()).flatten();
-        evicted.map(Op::Unload).into_iter().chain(known.is_none().then(|| Op::Load(binary.clone()))).collect()
+        let mut ops = Vec::new();
+        if self.programs.len() > LOADED_PROGRAMS {
+            ops.extend(self.programs.pop_front().map(Op::Unload));
+        }
+        if !is_loaded {
+            ops.push(Op::Load(binary.clone()));
+        }
+        ops
     }
+}
 
-    /// Whether an `@once` must run now. If so, it counts as run.
-    fn is_due(&mut self, scope: &Scope, index: usize, depends: u64, draft: bool) -> bool {
-        let pass = &scope.plan.passes[index];
-        let name = |memory: usize| &scope.plan.memories[memory].name;
-        let seeded_later = |memory: usize| {
-            let later = scope.plan.passes[index..].iter().filter(|pass| pass.once).flat_map(|pass| pass.memories());
-            later.filter(|(_, usage)| usage.changes()).any(|(written, _)| written == memory)
-        };
-        let version = |memory: usize| {
-            self.memories.get(name(memory)).map(|held| if seeded_later(memory) { held.made } else { held.seeded })
-        };
-        let depends = key((depends, pass.memories().map(|(memory, _)| version(memory)).collect::<Vec<_>>()));
-        if self.once.get(&pass.name).is_some_and(|&(ran, by_draft)| ran == depends && (draft || !by_draft)) {
-            return false;
-        }
-        self.once.insert(pass.name.clone(), (depends, draft));
-        self.generation += 1;
-        for (memory, _) in pass.memories().filter(|(_, usage)| usage.changes()) {
-            self.memories.entry(name(memory).clone()).and_modify(|held| held.seeded = self.generation);
-        }
-        true
-    }
+/// The key of all that decides a plan's frames, apart from the clock, the mouse, the keys and the buttons.
+pub fn recipe(scope: &Scope) -> Result<u64, Finding> {
+    let scope = Scope::new(scope.plan, scope.device, scope.values, scope.canvas);
+    let steps = (0..scope.plan.passes.len()).map(|pass| step(&scope, pass)).collect::<Result<Vec<_>, _>>()?;
+    Ok(key((scope.plan.code, steps, Seeding::of(&scope, &specs(&scope)?)?)))
 }
 
 /// What each memory needs, if the device has room for all.
@@ -194,118 +212,4 @@ fn specs(scope: &Scope) -> Result<Vec<Spec>, Finding> {
         }
         _ => Ok(specs),
     }
-}
-
-/// The dispatches of the pass at `index`.
-pub fn step(scope: &Scope, index: usize, code: &Executable) -> Result<Step, Finding> {
-    let pass = &scope.plan.passes[index];
-    let repeats = scope.repeats(pass)?;
-    let name = |memory: usize| scope.plan.memories[memory].name.clone();
-    let counts = |variable| variable == Variable::PassIndex;
-    let group_varies = [&pass.global, &pass.local].into_iter().flatten().any(|located| located.mentions(&counts));
-    let dispatches = |varies: bool| 0..if varies { repeats } else { 1 };
-    let argument = |binding: &Binding, scope: &Scope| {
-        Ok(match binding {
-            Binding::Value(value) => Argument::Value(scope.bytes(value)?),
-            Binding::Pointer(value) => Argument::Pointer(scope.bytes(value)?),
-            Binding::Keys => Argument::Pointer(scope.controls.keys.to_vec()),
-            Binding::Memory(memory, usage) => {
-                Argument::Memory { name: name(*memory), guarded: usage.changes() || !usage.read }
-            }
-            Binding::Local { .. } => Argument::Local(scope.local_bytes(binding, index)?),
-            Binding::Sampler(sampler) => Argument::Sampler(*sampler),
-        })
-    };
-    let arguments = pass.arguments.iter().map(|binding| {
-        let follows_group =
-            matches!(binding, Binding::Local { .. }) || binding.mentions(&|v| matches!(v, Variable::Local { .. }));
-        dispatches(binding.mentions(&counts) || group_varies && follows_group)
-            .map(|at| argument(binding, &scope.at_pass(at)))
-            .collect()
-    });
-    let mut arguments = arguments.collect::<Result<Vec<_>, Finding>>()?;
-    let lender = code.lender(&pass.signature.name);
-    arguments
-        .extend(code.literals.clone().filter(|_| lender.is_none()).map(|literals| vec![Argument::Pointer(literals)]));
-    Ok(Step {
-        program: lender.unwrap_or(code.running()).key,
-        kernel: pass.name.clone(),
-        symbol: pass.signature.name.clone(),
-        repeats,
-        arguments,
-        ranges: dispatches(group_varies).map(|at| scope.at_pass(at).range(index)).collect::<Result<_, _>>()?,
-        swaps: pass.swaps.iter().map(|pair| pair.map(name)).collect(),
-    })
-}
-
-/// What the canvas shows, unless that is a table or nothing.
-pub fn show(scope: &Scope) -> Result<Option<Show>, Finding> {
-    match &scope.plan.display {
-        Some(display) if let Style::Geometry(drawing) = &display.style => {
-            Ok(Some(Show::Geometry(geometry(scope, display.memory, drawing)?)))
-        }
-        Some(display) if !scope.shows_table() => Ok(picture(scope, display.memory)?.map(Show::Picture)),
-        _ => Ok(None),
-    }
-}
-
-/// A memory as a picture, if its elements make pixels.
-pub fn picture(scope: &Scope, index: usize) -> Result<Option<Picture>, Finding> {
-    let memory = &scope.plan.memories[index];
-    let Some(pixels) = memory.pixels else { return Ok(None) };
-    let (size, channels) = (scope.picture_size(index)?, pixels.layout.positions());
-    Ok(Some(Picture {
-        memory: memory.name.clone(),
-        size,
-        pixels,
-        channels,
-        levels: memory.levels,
-        linear: memory.linear,
-        flag: false,
-    }))
-}
-
-fn geometry(scope: &Scope, positions: usize, drawing: &Drawing) -> Result<Geometry, Finding> {
-    let mut end = 0_usize;
-    let mut part = |memory: usize| {
-        let (offset, length) = (end.next_multiple_of(16), scope.spec(memory)?.bytes());
-        end = offset + length;
-        Ok::<_, Finding>(Part { memory: scope.plan.memories[memory].name.clone(), offset, length })
-    };
-    let place = &scope.plan.memories[positions].place;
-    let positions = (part(positions)?, drawing.positions);
-    let vertices = positions.0.length / drawing.positions.stride;
-    if vertices == 0 {
-        let (name, bytes, needed) = (&positions.0.memory, positions.0.length, drawing.positions.stride);
-        return Err(Finding::error(
-            Code::Output,
-            format!("`{name}` holds no whole vertex: it has {bytes} bytes, and one takes {needed}"),
-        )
-        .at(place.clone())
-        .hint("Raise its @size."));
-    }
-    let colors = drawing.colors.map(|(memory, attribute)| {
-        let colors = part(memory)?;
-        let count = colors.length / attribute.stride;
-        if count < vertices {
-            return Err(Finding::error(
-                Code::Output,
-                format!("`{}` has {count} colours for {vertices} vertices", colors.memory),
-            )
-            .at(scope.plan.memories[memory].place.clone())
-            .hint(format!("Write @size {}.count.", positions.0.memory)));
-        }
-        Ok((colors, attribute))
-    });
-    let colors = colors.transpose()?;
-    let indices = drawing.indices.map(part).transpose()?;
-    Ok(Geometry {
-        size: scope.canvas,
-        primitive: drawing.primitive,
-        point_size: drawing.point_size,
-        vertices,
-        positions,
-        colors,
-        indices,
-    })
 }

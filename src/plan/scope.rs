@@ -51,6 +51,8 @@ pub struct Scope<'a> {
     pub canvas: [usize; 2],
     pub clock: Clock,
     pub controls: Controls,
+    /// The names of the `@button`s that are 1.
+    pub pressed: &'a [String],
     pub pass_index: usize,
     depth: Cell<usize>,
 }
@@ -64,6 +66,7 @@ impl<'a> Scope<'a> {
             canvas,
             clock: Clock::default(),
             controls: Controls::default(),
+            pressed: &[],
             pass_index: 0,
             depth: Cell::new(0),
         }
@@ -76,6 +79,10 @@ impl<'a> Scope<'a> {
 
     pub fn during(self, clock: Clock, controls: Controls) -> Self {
         Self { clock, controls, ..self }
+    }
+
+    pub fn pressing(self, pressed: &'a [String]) -> Self {
+        Self { pressed, ..self }
     }
 
     pub fn evaluate(&self, expr: &Expr) -> Result<Number, Finding> {
@@ -114,6 +121,7 @@ impl<'a> Scope<'a> {
     fn lane(&self, index: usize, lane: usize) -> Result<Number, Finding> {
         let parameter = &self.plan.parameters[index];
         let number = match self.values.get(&parameter.name).filter(|moved| moved.len() == parameter.lanes) {
+            _ if self.pressed.contains(&parameter.name) => 1.into(),
             Some(moved) => moved[lane],
             None => self.nested(&parameter.place, || self.evaluate(&parameter.start[lane]))?,
         };

@@ -309,7 +309,6 @@ fn unquote(text: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::source::Source;
 
     fn check(comment: &str, annotations: &[&str], prose: &str, problems: usize) {

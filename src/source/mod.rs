@@ -4,6 +4,7 @@
 //! things in text, and keeps working on text that does not build.
 
 pub mod annotation;
+mod expansion;
 pub mod file;
 mod flatten;
 pub mod lex;
@@ -12,6 +13,7 @@ mod lookup;
 pub mod options;
 pub mod outline;
 mod position_macros;
+pub mod proof;
 pub mod questions;
 pub mod rewrite;
 pub mod text;

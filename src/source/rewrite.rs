@@ -6,7 +6,7 @@ use super::{
     annotation::Word,
     lex::{self, Kind, Token, is_name, splice},
     outline::Macro,
-    usage::Usage,
+    proof::reach::{Reach, has_program_variables},
 };
 use crate::finding::Fix;
 use std::{collections::HashSet, ops::Range};
@@ -134,20 +134,16 @@ pub fn defined(source: &Source) -> HashSet<&str> {
 /// Those of `kernels` that are sure to mean the same in both sources, and that nothing else calls.
 pub fn unchanged_kernels<'a>(old: &Source, new: &Source, kernels: impl Iterator<Item = &'a str>) -> Vec<String> {
     let plain = new.outline.arms.iter().all(|arm| arm.known == Some(true));
-    if !plain || old.interface_key() != new.interface_key() {
+    if !plain || old.interface_key() != new.interface_key() || has_program_variables(new, &[]) {
         return Vec::new();
     }
-    let mut usages = [old, new].map(|source| (source, Usage::new(source, &[])));
-    let same = |name: &&str| {
-        let [before, after] = usages.each_mut().map(|(source, usage)| {
-            let text = &source.text[source.span_of(source.function(name, &[])?)];
-            let alone =
-                !text.contains('#') && source.tokens.iter().filter(|token| source.word(token) == *name).count() == 1;
-            alone.then_some((text, usage.summary(name)?.code))
-        });
-        before.is_some() && before == after
+    let [before, after] = [old, new].map(|source| Reach::new(source, &[]));
+    let is_alone = |name: &str| {
+        let text = new.function(name, &[]).map(|function| &new.text[new.span_of(function)]);
+        let mentions = new.tokens.iter().filter(|token| new.word(token) == name).count();
+        mentions == 1 && text.is_some_and(|text| !text.contains('#'))
     };
-    kernels.filter(same).map(String::from).collect()
+    kernels.filter(|name| is_alone(name) && before.key_of(name) == after.key_of(name)).map(String::from).collect()
 }
 
 /// The tokens of each function's and each macro's body.

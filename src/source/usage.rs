@@ -1,16 +1,15 @@
 //! What a kernel and its helpers do with their arguments. It only feeds guesses, which users see
-//! and can override, so it reads words and does not parse C.
+//! and can override, so it reads words and does not parse C. What may be skipped is for [`proof`](super::proof) to say.
 
 use super::{
     Source,
+    expansion::{Expanded, Expander},
     lex::{self, is_name},
-    outline::{LiveArms, Macro},
+    outline::LiveArms,
 };
-use crate::hash::key;
 use std::{collections::HashMap, ops::Range, rc::Rc};
 
-/// Macro expansion stops growing a function past this many words.
-const MAX_WORDS: usize = 400_000;
+/// How deeply helpers are followed.
 const MAX_DEPTH: usize = 32;
 
 /// What is done with one pointer or image.
@@ -61,39 +60,21 @@ pub struct Summary {
     pub dimension: usize,
     /// It uses work-group functions.
     pub grouped: bool,
-    /// Changes whenever its code, or code that it reaches, changes.
-    pub code: u64,
     pub uses: HashMap<String, Use>,
     arguments: Vec<String>,
 }
 
 /// Summarises the functions of one source, each once.
 pub struct Usage<'a> {
-    source: &'a Source,
-    live: &'a LiveArms,
-    macros: HashMap<&'a str, &'a Macro>,
-    /// The hash of each file-scope constant.
-    constants: HashMap<&'a str, u64>,
+    expander: Expander<'a>,
     summaries: HashMap<&'a str, Option<Rc<Summary>>>,
     depth: usize,
 }
 
-/// A word and its offset.
-type Word<'a> = (&'a str, usize);
-
 impl<'a> Usage<'a> {
     pub fn new(source: &'a Source, live: &'a LiveArms) -> Self {
-        let macros = source.outline.macros.iter().filter(|m| source.is_live(m.offset, live));
-        let macros = macros.map(|m| (&*m.name, m)).collect();
         let summaries = source.outline.functions.iter().map(|f| (&*f.name, None)).collect();
-        let mut usage = Self { source, live, macros, constants: HashMap::new(), summaries, depth: 0 };
-        for global in &source.outline.globals {
-            let words: Vec<_> = usage.words(global.clone()).into_iter().map(|(word, _)| word).collect();
-            let hash = key((&words, words.iter().filter_map(|w| usage.constants.get(w)).collect::<Vec<_>>()));
-            let named = words.windows(2).filter(|pair| is_name(pair[0]) && matches!(pair[1], "=" | "["));
-            usage.constants.extend(named.map(|pair| (pair[0], hash)));
-        }
-        usage
+        Self { expander: Expander::new(source, live), summaries, depth: 0 }
     }
 
     /// `None` where the definition is not in sight, as when a macro writes it.
@@ -102,63 +83,18 @@ impl<'a> Usage<'a> {
         if known.is_some() || self.depth > MAX_DEPTH {
             return known.clone();
         }
-        let function = self.source.function(name, self.live)?;
+        let Expander { source, live, .. } = self.expander;
+        let function = source.function(name, live)?;
         // An empty summary stands in meanwhile, so that recursion ends.
         self.summaries.insert(name, Some(Rc::default()));
-        let (words, offsets): (Vec<_>, _) = self.words(function.body.clone()?).into_iter().unzip();
-        let arguments = function.arguments.iter().filter(|a| self.source.is_live(a.offset, self.live));
+        let Expanded { words, offsets, .. } = self.expander.expand(function.body.clone()?);
+        let arguments = function.arguments.iter().filter(|a| source.is_live(a.offset, live));
         self.depth += 1;
-        let mut summary = Body::new(words, offsets).summarise(arguments.map(|a| &*a.name).collect(), self);
-        let head: Vec<_> = self.words(function.head.start..function.close).into_iter().map(|(word, _)| word).collect();
-        summary.code = key((summary.code, head));
+        let summary = Body::new(words, offsets).summarise(arguments.map(|a| &*a.name).collect(), self);
         self.depth -= 1;
         let summary = Some(Rc::new(summary));
         self.summaries.insert(name, summary.clone());
         summary
-    }
-
-    /// The live words of a range of code, with macros expanded.
-    fn words(&self, range: Range<usize>) -> Vec<Word<'a>> {
-        let source = self.source;
-        let live = source.outline.code[range].iter().filter(|token| source.is_live(token.start, self.live));
-        let words: Vec<_> = live.map(|token| (source.word(token), token.start)).collect();
-        let mut expanded = Vec::with_capacity(words.len());
-        self.expand(&words, &mut Vec::new(), &mut expanded, &mut { MAX_WORDS });
-        expanded
-    }
-
-    fn expand(&self, input: &[Word<'a>], active: &mut Vec<&'a str>, output: &mut Vec<Word<'a>>, budget: &mut usize) {
-        let words: Vec<_> = input.iter().map(|&(word, _)| word).collect();
-        let partner = lex::partners(&words);
-        let mut at = 0;
-        while let Some(&(word, offset)) = input.get(at) {
-            at += 1;
-            let called = words.get(at) == Some(&"(") && partner[at] > at;
-            let usable = |m: &&&Macro| (called || m.parameters.is_none()) && !active.contains(&word);
-            let Some(definition) =
-                self.macros.get(word).filter(usable).filter(|_| *budget > 0 && active.len() < MAX_DEPTH)
-            else {
-                output.push((word, offset));
-                continue;
-            };
-            let mut values = Vec::new();
-            if definition.parameters.is_some() {
-                values = lex::split(&words, &partner, at + 1..partner[at], &[","]);
-                at = partner[at] + 1;
-            }
-            let mut replaced = Vec::new();
-            for token in &definition.body {
-                let word = self.source.word(token);
-                match definition.parameters.iter().flatten().position(|p| p == word).and_then(|p| values.get(p)) {
-                    Some(value) => replaced.extend_from_slice(&input[value.clone()]),
-                    None => replaced.push((word, token.start)),
-                }
-            }
-            *budget = budget.saturating_sub(replaced.len() + 1);
-            active.push(word);
-            self.expand(&replaced, active, output, budget);
-            active.pop();
-        }
     }
 }
 
@@ -201,7 +137,6 @@ impl<'a> Body<'a> {
     fn summarise(&self, arguments: Vec<&'a str>, usage: &mut Usage) -> Summary {
         let mut summary =
             Summary { arguments: arguments.iter().map(|a| a.to_string()).collect(), ..Summary::default() };
-        let mut reached = Vec::new();
         // Each argument, and each pointer made from one, leads to the argument.
         let mut roots: HashMap<&str, &str> = arguments.iter().map(|&a| (a, a)).collect();
         for (at, &word) in self.words.iter().enumerate().filter(|(_, word)| is_name(word)) {
@@ -212,11 +147,10 @@ impl<'a> Body<'a> {
                     roots.entry(alias).or_insert(root);
                 }
             } else if self.word(at + 1) != "(" {
-                reached.extend(usage.constants.get(word));
+                continue;
             } else if let Some(helper) = usage.summary(word) {
                 summary.dimension = summary.dimension.max(helper.dimension);
                 summary.grouped |= helper.grouped;
-                reached.push(helper.code);
             } else if ["get_global_", "get_local_", "get_group_id", "get_num_groups"]
                 .iter()
                 .any(|p| word.starts_with(p))
@@ -226,7 +160,6 @@ impl<'a> Body<'a> {
                 summary.grouped |= !word.starts_with("get_global_");
             }
         }
-        summary.code = key((&self.words, reached));
         summary
     }
 

@@ -1,77 +1,129 @@
-//! Watches exactly the files that the last load read or missed.
+//! Tells when files have changed, once their writers seem to be done.
 
 use super::files;
 use crate::paths;
 use notify::{
-    EventKind, RecommendedWatcher, RecursiveMode, Watcher as _,
+    Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _,
     event::{AccessKind, AccessMode, ModifyKind},
 };
 use parking_lot::Mutex;
 use std::{
     collections::{BTreeMap, BTreeSet},
+    fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, mpsc},
+    time::{Duration, Instant},
 };
 
-/// A watched file has changed.
-pub struct Change {
-    pub path: PathBuf,
-    /// Its writer is done with it. Otherwise more is likely to follow.
-    pub complete: bool,
-}
+/// How long after a write a change is told, where no event says that the writer is done.
+const SETTLE: Duration = Duration::from_millis(25);
+/// How long a file may be empty or missing before that is believed. Editors save in steps.
+const GRACE: Duration = Duration::from_millis(300);
+
+/// For each watched file, the paths under which it can change: its own, and those that links lead to.
+type Aliases = BTreeMap<PathBuf, Vec<PathBuf>>;
 
 pub struct Watcher {
-    watcher: notify::Result<RecommendedWatcher>,
+    watcher: Option<RecommendedWatcher>,
+    aliases: Arc<Mutex<Aliases>>,
+    /// Editors replace files, so it is their folders that are watched.
     folders: BTreeSet<PathBuf>,
-    /// Each path that counts, and the file that it counts for.
-    aliases: Arc<Mutex<BTreeMap<PathBuf, PathBuf>>>,
+    failure: Option<notify::Error>,
+}
+
+struct Change {
+    files: Vec<PathBuf>,
+    /// Their writer is done. Otherwise more is likely to follow.
+    is_complete: bool,
 }
 
 impl Watcher {
-    pub fn new(listener: impl Fn(Change) + Send + 'static) -> Self {
-        let aliases: Arc<Mutex<BTreeMap<PathBuf, PathBuf>>> = Arc::default();
+    /// `listener` is called on a thread of the watcher's.
+    pub fn new(listener: impl Fn(BTreeSet<PathBuf>) + Send + 'static) -> Self {
+        let aliases: Arc<Mutex<Aliases>> = Arc::default();
+        let (sender, changes) = mpsc::channel();
         let known = aliases.clone();
-        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            let Ok(event) = event else { return };
-            let complete = match event.kind {
-                EventKind::Access(AccessKind::Close(AccessMode::Write)) | EventKind::Modify(ModifyKind::Name(_)) => {
-                    true
-                }
-                EventKind::Access(_) => return,
-                _ => false,
-            };
-            // A folder on the way to a file counts for the file.
-            let concerned =
-                |alias: &Path| event.need_rescan() || event.paths.iter().any(|path| alias.starts_with(path));
-            let changed: Vec<_> =
-                known.lock().iter().filter(|(alias, _)| concerned(alias)).map(|(_, file)| file.clone()).collect();
-            changed.into_iter().for_each(|path| listener(Change { path, complete }));
+        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            if let Some(change) = event.ok().and_then(|event| Change::of(&event, &known.lock())) {
+                _ = sender.send(change);
+            }
         });
-        Self { watcher, folders: BTreeSet::new(), aliases }
+        std::thread::spawn(move || {
+            while let Ok(first) = changes.recv() {
+                listener(gather(first, &changes));
+            }
+        });
+        let (watcher, failure) = watcher.map_or_else(|error| (None, Some(error)), |watcher| (Some(watcher), None));
+        Self { watcher, aliases, folders: BTreeSet::new(), failure }
     }
 
-    /// Watches `paths` and nothing else. Editors replace files, so it is their folders that are watched.
-    pub fn watch(&mut self, paths: impl IntoIterator<Item = PathBuf>) -> Result<(), String> {
-        let on_disk = paths.into_iter().filter(|path| !paths::is_built_in(path));
-        let with_targets = on_disk.flat_map(|path| {
-            let target = std::fs::read_link(&path).map(|target| files::resolve(&paths::beside(&path, target)));
-            [std::fs::canonicalize(&path), target, Ok(path.clone())]
-                .into_iter()
-                .flatten()
-                .map(move |alias| (alias, path.clone()))
-        });
-        let aliases: BTreeMap<_, _> = with_targets.collect();
-        let folders: BTreeSet<PathBuf> = aliases
-            .keys()
-            .filter_map(|alias| alias.ancestors().skip(1).find(|folder| folder.is_dir()))
-            .map(Into::into)
-            .collect();
-        *self.aliases.lock() = aliases;
-        let watcher = self.watcher.as_mut().map_err(|error| error.to_string())?;
-        self.folders.difference(&folders).for_each(|folder| _ = watcher.unwatch(folder));
-        // A folder that was deleted and made again has lost its watch, so all are renewed.
-        let renewed = folders.iter().try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive));
-        self.folders = folders;
-        renewed.map_err(|error| error.to_string())
+    /// The file need not exist, nor its folder. A folder that was made anew has lost its watch, so this renews it.
+    pub fn watch(&mut self, file: &Path) {
+        let Some(watcher) = self.watcher.as_mut().filter(|_| !paths::is_built_in(file)) else { return };
+        let link_target = fs::read_link(file).map(|target| files::resolve(&paths::beside(file, target)));
+        let aliases: Vec<_> = [Ok(file.into()), fs::canonicalize(file), link_target].into_iter().flatten().collect();
+        let folders: BTreeSet<_> = aliases.iter().filter_map(|alias| nearest_folder(alias)).collect();
+        self.aliases.lock().insert(file.into(), aliases);
+        for folder in folders {
+            match watcher.watch(&folder, RecursiveMode::NonRecursive) {
+                Ok(()) => _ = self.folders.insert(folder),
+                Err(error) => self.failure = Some(error),
+            }
+        }
+    }
+
+    /// Stops watching all but `files`.
+    pub fn retain(&mut self, files: &BTreeSet<PathBuf>) {
+        let mut aliases = self.aliases.lock();
+        aliases.retain(|file, _| files.contains(file));
+        let needed: BTreeSet<_> = aliases.values().flatten().filter_map(|alias| nearest_folder(alias)).collect();
+        // The thread that unwatches also delivers events, and needs the lock for that.
+        drop(aliases);
+        let Some(watcher) = &mut self.watcher else { return };
+        for folder in self.folders.extract_if(.., |folder| !needed.contains(folder)) {
+            _ = watcher.unwatch(&folder);
+        }
+    }
+
+    pub fn take_failure(&mut self) -> Option<notify::Error> {
+        self.failure.take()
+    }
+}
+
+fn nearest_folder(path: &Path) -> Option<PathBuf> {
+    path.ancestors().skip(1).find(|folder| folder.is_dir()).map(Into::into)
+}
+
+impl Change {
+    fn of(event: &Event, aliases: &Aliases) -> Option<Self> {
+        let is_complete = match event.kind {
+            EventKind::Access(AccessKind::Close(AccessMode::Write)) | EventKind::Modify(ModifyKind::Name(_)) => true,
+            EventKind::Access(_) => return None,
+            _ => false,
+        };
+        // A folder on the way to a file counts for the file.
+        let is_concerned =
+            |alias: &PathBuf| event.need_rescan() || event.paths.iter().any(|path| alias.starts_with(path));
+        let concerned = aliases.iter().filter(|(_, aliases)| aliases.iter().any(is_concerned));
+        let files: Vec<_> = concerned.map(|(file, _)| file.clone()).collect();
+        (!files.is_empty()).then_some(Self { files, is_complete })
+    }
+}
+
+/// Waits for the rest of a save, and returns all the files that have changed meanwhile.
+fn gather(first: Change, more: &mpsc::Receiver<Change>) -> BTreeSet<PathBuf> {
+    let (started, mut files, mut change) = (Instant::now(), BTreeSet::new(), first);
+    loop {
+        files.extend(change.files);
+        let is_half_saved = files.iter().any(|file: &PathBuf| !file.metadata().is_ok_and(|about| about.len() > 0));
+        let patience = match (is_half_saved, change.is_complete) {
+            (true, _) => GRACE,
+            (false, false) => SETTLE,
+            (false, true) => return files,
+        };
+        match patience.checked_sub(started.elapsed()).map(|left| more.recv_timeout(left)) {
+            Some(Ok(next)) => change = next,
+            _ => return files,
+        }
     }
 }

@@ -8,7 +8,7 @@ mod screenshot;
 
 use super::{
     action::Action,
-    canvas::Canvas,
+    canvas::{Canvas, Notices, Scene},
     dialogs::Dialogs,
     editor::Editor,
     gallery::Gallery,
@@ -23,7 +23,16 @@ use crate::{
     lesson::Lesson,
     link::{Gl, Kind, LinkError, Screen},
     paths,
-    session::{Delivery, Live, Session, inspection::Questions},
+    plan::scope::Controls,
+    session::{
+        Session,
+        core::{
+            command::{Command, Viewport},
+            inspection::Questions,
+            message::Frame,
+            snapshot::Snapshot,
+        },
+    },
     trace,
     worker::Launch,
     workspace::Workspace,
@@ -32,6 +41,7 @@ use eframe::egui::{self, CentralPanel, Context, Panel, Ui};
 use linking::Linking;
 use parking_lot::Mutex;
 use std::{
+    path::Path,
     sync::{Arc, OnceLock, mpsc},
     time::{Duration, Instant},
 };
@@ -56,7 +66,12 @@ impl Start {
 }
 
 pub struct App {
-    live: Arc<Live>,
+    session: Arc<Session>,
+    /// The last frame that has been taken from it.
+    frame: Option<Frame>,
+    /// What it was last told of the window.
+    viewport: Viewport,
+    notices: Notices,
     /// `None` where there is no GL, as in the panels' tests.
     screen: Option<Screen>,
     context: Arc<OnceLock<Context>>,
@@ -79,6 +94,8 @@ pub struct App {
     screenshot_is_due: bool,
     /// The user has agreed to lose what cannot be kept.
     may_lose_work: bool,
+    /// A kernel hangs in this process, and the user has asked to stop it.
+    is_stuck: bool,
     title: String,
     remote: Option<Box<dyn FnOnce(Remote) + Send>>,
     painted: Option<mpsc::Sender<Painted>>,
@@ -90,17 +107,18 @@ impl App {
         let context: Arc<OnceLock<Context>> = Arc::default();
         let shared = context.clone();
         let wake = move || shared.get().into_iter().for_each(|context| context.request_repaint());
-        let live = Arc::new(Live::start(start.project, Launch::on(start.device.clone()), wake.clone()));
-        let mut session = live.lock();
-        session.set_playing(!start.paused);
-        let linking = Linking::start(start.device, start.link, session.output.clone(), Arc::new(wake));
-        let mut workspace = Workspace::default();
-        if start.remote.is_none() {
-            workspace.keep_adjustments(&mut session);
-        }
-        drop(session);
+        let session = Arc::new(Session::start(Launch::on(start.device.clone()), wake.clone()));
+        let linking = Linking::start(start.device, start.link, session.console.clone(), Arc::new(wake));
+        let mut workspace =
+            if start.remote.is_some() { Workspace::forgetting_adjustments() } else { Workspace::default() };
+        session.send(Command::SetPlaying(!start.paused));
+        workspace.open(&session, start.project);
         Self {
-            live,
+            session,
+            frame: None,
+            viewport: Viewport::default(),
+            notices: Notices::default(),
+            is_stuck: false,
             screen: None,
             backlog: Backlog::default(),
             context,
@@ -139,12 +157,13 @@ impl App {
         self.screen = gl.map(Screen::new).transpose()?;
         self.preferences = storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY)).unwrap_or_default();
         if let Some(work) = self.remote.take() {
-            let ((sender, painted), context, live) = (mpsc::channel(), context.clone(), self.live.clone());
+            let (context, session) = (context.clone(), self.session.clone());
+            let (sender, painted) = mpsc::channel();
             let (keyboard, typed) = mpsc::channel();
             (self.painted, self.keyboard) = (Some(sender), Some(typed));
             std::thread::spawn(move || {
                 let waker = context.clone();
-                work(Remote { live, painted, keyboard, repaint: Box::new(move || waker.request_repaint()) });
+                work(Remote { session, painted, keyboard, repaint: Box::new(move || waker.request_repaint()) });
                 context.send_viewport_cmd(egui::ViewportCommand::Close);
                 context.request_repaint();
             });
@@ -157,8 +176,13 @@ impl App {
         self.linking.fatal.clone()
     }
 
-    pub fn live(&self) -> &Arc<Live> {
-        &self.live
+    pub fn session(&self) -> &Arc<Session> {
+        &self.session
+    }
+
+    /// Notes a frame that has been taken from the session. With GL, the app takes them itself.
+    pub fn note_frame(&mut self, frame: Frame) {
+        self.frame = Some(frame);
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -172,58 +196,85 @@ impl App {
 
     /// One frame of the window.
     pub fn show(&mut self, ui: &mut Ui) {
-        let (context, started, live) = (ui.ctx().clone(), Instant::now(), self.live.clone());
-        let in_lab = self.tab() == Some(Tab::Lab);
-        let mut delivery = None;
-        if let Some(screen) = &mut self.screen {
-            self.linking.poll(&context, screen, &live);
-            let engine_calls = live.lock().calls.clone();
-            let calls;
-            (delivery, calls) = trace::record(in_lab, || screen.update(&live));
-            self.lab.note_frame(delivery.as_ref().and(engine_calls), calls);
-        }
+        let (context, started) = (ui.ctx().clone(), Instant::now());
+        let session = &*self.session.clone();
+        let new_frame = self.present(&context, session);
 
-        let session = &mut *live.lock();
-        if let Some(delivery) = delivery.as_ref().filter(|_| !session.is_playing()) {
-            let (name, build) =
-                (paths::stem(&session.project().target), if delivery.draft { "draft" } else { "final" });
-            log::debug!("paused on {name}, frame {}, {build}", session.clock().frame);
-        }
         self.workspace.sync(session);
         self.actions.extend(Action::pressed(&context));
         self.take_dropped_files(&context, session);
         self.perform_actions(&context, session);
         self.tend_screenshot(&context, session);
-        let mut questions = Questions::default();
-        if !self.full_screen {
-            self.panels(ui, session, &mut questions);
+
+        let snapshot = &*session.snapshot();
+        self.frame.take_if(|frame| frame.origin.project != snapshot.project_number);
+        for notice in session.take_notices() {
+            self.notices.add(notice);
         }
-        CentralPanel::no_frame().show(ui, |ui| self.centre(ui, session, &mut questions));
+        let mut viewport = self.blank_viewport();
+        if !self.full_screen {
+            self.panels(ui, snapshot, session, &mut viewport.questions);
+        }
+        CentralPanel::no_frame().show(ui, |ui| self.centre(ui, snapshot, session, &mut viewport));
         self.gallery.show(&context, &mut self.actions);
-        self.show_dialogs(&context, session);
-        if !self.actions.is_empty() {
+        self.show_dialogs(&context, snapshot, session);
+        if !self.actions.is_empty() || session.has_notices() {
             context.request_repaint();
         }
+
         self.workspace.sync(session);
         self.profiler.resume(session);
-        session.ask(questions);
-        session.observe(self.tab() == Some(Tab::Profiler), in_lab);
-        session.advance();
-        self.retitle(&context, session);
-        self.report_paint(&context, delivery, started);
+        // Movements add up, so the same one twice is news too.
+        if viewport != self.viewport || viewport.controls.mouse_delta != [0.0; 2] {
+            self.viewport = viewport.clone();
+            session.send(Command::SetViewport(viewport.into()));
+        }
+        self.retitle(&context, &snapshot.project.target);
+        self.report_paint(&context, new_frame, started);
+    }
+
+    /// Tends the link, and returns the session's frame if this frame of the window is the first to show it.
+    fn present(&mut self, context: &Context, session: &Session) -> Option<Frame> {
+        let is_in_lab = self.tab() == Some(Tab::Lab);
+        let screen = self.screen.as_mut()?;
+        self.linking.poll(context, screen, session);
+        let (frame, gl_calls) = trace::record(is_in_lab, || session.present_on(screen));
+        let snapshot = session.snapshot();
+        screen.follow_engine(snapshot.is_local);
+        self.lab.note_frame(frame.as_ref().map(|_| &*snapshot.calls), gl_calls);
+        let frame = frame?;
+        if !snapshot.is_playing {
+            let build = if frame.is_draft { "draft" } else { "final" };
+            let memory = if frame.is_continued { ", continued" } else { "" };
+            log::debug!("paused on {}, frame {}, {build}{memory}", paths::stem(&snapshot.project.target), frame.number);
+        }
+        self.note_frame(frame.clone());
+        Some(frame)
+    }
+
+    /// For the panels and the canvas to fill in. Where they do not, the size and the controls stay as they were.
+    fn blank_viewport(&self) -> Viewport {
+        Viewport {
+            room: self.viewport.room,
+            controls: Controls { mouse_delta: [0.0; 2], ..self.viewport.controls },
+            questions: Questions::default(),
+            times_passes: self.tab() == Some(Tab::Profiler),
+            records_calls: self.tab() == Some(Tab::Lab),
+            demands_full_scale: self.screenshot_is_due,
+        }
     }
 
     fn tab(&self) -> Option<Tab> {
         self.preferences.tab.filter(|_| !self.full_screen)
     }
 
-    fn panels(&mut self, ui: &mut Ui, session: &mut Session, questions: &mut Questions) {
+    fn panels(&mut self, ui: &mut Ui, snapshot: &Snapshot, session: &Session, questions: &mut Questions) {
         let whole = ui.available_size();
-        Panel::top("menu").show(ui, |ui| self.menu_bar(ui, session));
-        Panel::bottom("status").show(ui, |ui| self.status_bar(ui, session));
+        Panel::top("menu").show(ui, |ui| self.menu_bar(ui, snapshot, session));
+        Panel::bottom("status").show(ui, |ui| self.status_bar(ui, snapshot, session));
         if self.lessons.is_open() {
             Panel::left("lesson").default_size(310.0).size_range(220.0..=whole.x * 0.4).show(ui, |ui| {
-                let device = self.linking.device(session);
+                let device = self.linking.device(snapshot);
                 self.lessons.show(ui, session, &mut self.workspace, &mut self.preferences, device);
             });
         }
@@ -233,29 +284,30 @@ impl App {
                 |ui| {
                     ui.take_available_space();
                     ui.add_space(4.0);
-                    let device = self.linking.device(session);
+                    let device = self.linking.device(snapshot);
                     match tab {
-                        Tab::Problems => self.problems.show(ui, session, &mut self.actions),
-                        Tab::Log => panels::text::log(ui, session),
-                        Tab::Console => panels::text::console(ui, session),
-                        Tab::Inspector => self.inspector.show(ui, session, questions),
-                        Tab::Profiler => self.profiler.show(ui, session, &mut self.actions),
-                        Tab::Lab => self.lab.show(ui, session, self.screen.as_ref(), device),
+                        Tab::Problems => self.problems.show(ui, snapshot, &mut self.actions),
+                        Tab::Log => panels::text::log(ui, snapshot),
+                        Tab::Console => panels::text::console(ui, snapshot, session),
+                        Tab::Inspector => self.inspector.show(ui, snapshot, questions),
+                        Tab::Profiler => self.profiler.show(ui, snapshot, session, &mut self.actions),
+                        Tab::Lab => self.lab.show(ui, snapshot, self.screen.as_ref(), device),
                     }
                 },
             );
         }
         // The picture is the hero: the side panels always leave it some room.
         if self.preferences.parameters
-            && (!self.lessons.is_open() || session.program().is_some_and(|program| !program.plan.parameters.is_empty()))
+            && (!self.lessons.is_open()
+                || snapshot.program.as_ref().is_some_and(|program| !program.plan.parameters.is_empty()))
         {
             Panel::right("parameters")
                 .default_size(250.0)
                 .size_range(190.0..=(ui.available_width() * 0.35).max(190.0))
                 .show(ui, |ui| {
                     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                        panels::parameters::show(ui, session, &mut self.actions);
-                        panels::passes::show(ui, session);
+                        panels::parameters::show(ui, snapshot, session, &mut self.actions);
+                        panels::passes::show(ui, snapshot, session);
                     });
                 });
         }
@@ -266,15 +318,15 @@ impl App {
                 .default_size((room * 0.48).min(720.0))
                 .size_range(160.0..=(room - 200.0).max(160.0))
                 .show(ui, |ui| {
-                    let findings = [session.diagnostics(), self.problems.checked(session)].concat();
+                    let findings = [snapshot.findings.clone(), self.problems.checked(snapshot)].concat();
                     self.editor.show(ui, &mut self.workspace, &findings, &mut self.actions);
                 });
         }
     }
 
-    fn centre(&mut self, ui: &mut Ui, session: &mut Session, questions: &mut Questions) {
+    fn centre(&mut self, ui: &mut Ui, snapshot: &Snapshot, session: &Session, viewport: &mut Viewport) {
         let (rect, tab) = (ui.available_rect_before_wrap(), self.tab());
-        if let Some(why) = self.linking.error.as_ref().filter(|_| session.device().is_none()) {
+        if let Some(why) = self.linking.error.as_ref().filter(|_| snapshot.device.is_none()) {
             return super::canvas::explain(ui, "kernelpad cannot run kernels here", why);
         }
         let picture = self.screen.as_mut().and_then(|screen| {
@@ -282,21 +334,22 @@ impl App {
             self.lab.recorder().lock().extend(calls);
             picture
         });
-        self.canvas.show(ui, session, picture, tab, questions, self.lab.recorder());
-        super::canvas::banners(ui, rect, session, &mut self.actions);
+        let scene = Scene { snapshot, frame: self.frame.as_ref(), picture, tab, calls: self.lab.recorder() };
+        self.canvas.show(ui, scene, session, viewport);
+        super::canvas::banners(ui, rect, snapshot, &mut self.notices, &mut self.actions);
     }
 
-    fn retitle(&mut self, context: &Context, session: &Session) {
+    fn retitle(&mut self, context: &Context, target: &Path) {
         let dirty = if self.workspace.documents.iter().any(|document| document.is_dirty()) { "• " } else { "" };
-        let title = format!("{dirty}{} – kernelpad", paths::name(&session.project().target));
+        let title = format!("{dirty}{} – kernelpad", paths::name(target));
         if title != self.title {
-            self.preferences.note_recent(&session.project().target);
+            self.preferences.note_recent(target);
             context.send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));
             self.title = title;
         }
     }
 
-    fn report_paint(&self, context: &Context, delivery: Option<Delivery>, started: Instant) {
+    fn report_paint(&self, context: &Context, frame: Option<Frame>, started: Instant) {
         let Some((sender, screen)) = self.painted.clone().zip(self.screen.as_ref()) else { return };
         let (gl, link) = (screen.gl().clone(), screen.link());
         let typed = context.input(|input| input.events.iter().any(|event| matches!(event, egui::Event::Text(_))));
@@ -304,7 +357,7 @@ impl App {
         let callback = eframe::egui_glow::CallbackFn::new(move |_, _| {
             gl.finish();
             _ = sender.send(Painted {
-                delivery: delivery.clone(),
+                frame: frame.clone(),
                 link,
                 at: Instant::now(),
                 took: started.elapsed(),
@@ -322,7 +375,7 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
         self.show(ui);
-        if self.live.lock().stuck {
+        if std::mem::take(&mut self.is_stuck) {
             if let Some(storage) = frame.storage_mut() {
                 ui.memory(|memory| eframe::set_value(storage, "egui", memory));
                 self.save(storage);
@@ -354,7 +407,7 @@ impl eframe::App for App {
     }
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
-        self.live.lock().unhost();
+        self.session.run_on(None);
         self.screen = None;
     }
 }

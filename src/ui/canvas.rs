@@ -1,17 +1,26 @@
 //! The picture, and the mouse and keys over it.
 
 mod banners;
+mod notices;
 mod placement;
 mod probe;
 
 pub use banners::{banners, explain};
+pub use notices::Notices;
 
 use super::{panels::table, preferences::Tab};
 use crate::{
     link::painter::{Picture, Sampling},
     media::camera::Camera,
     plan::{job::Show, number::Number, parameter::Widget, scope::Controls},
-    session::{Session, inspection::Questions},
+    session::{
+        Session,
+        core::{
+            command::{Command, Viewport},
+            message::Frame,
+            snapshot::Snapshot,
+        },
+    },
     trace::{self, Call},
 };
 use eframe::egui::{self, Color32, Key, PointerButton, Rect, Response, Sense, Ui, Vec2, emath::GuiRounding};
@@ -38,40 +47,31 @@ impl Default for Canvas {
     }
 }
 
+/// What the canvas is to show.
+pub struct Scene<'a> {
+    pub snapshot: &'a Snapshot,
+    /// The last frame of the open project that the window has taken.
+    pub frame: Option<&'a Frame>,
+    /// What paints it. `None` where there is no GL.
+    pub picture: Option<Picture>,
+    pub tab: Option<Tab>,
+    /// Where GL's calls go while the lab is open.
+    pub calls: Arc<Mutex<Vec<Call>>>,
+}
+
 impl Canvas {
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        session: &mut Session,
-        picture: Option<Picture>,
-        tab: Option<Tab>,
-        questions: &mut Questions,
-        calls: Arc<Mutex<Vec<Call>>>,
-    ) {
+    pub fn show(&mut self, ui: &mut Ui, scene: Scene, session: &Session, viewport: &mut Viewport) {
+        let Scene { snapshot, frame, picture, tab, calls } = scene;
         let density = ui.pixels_per_point();
         let room = ui.available_rect_before_wrap().round_to_pixels(density);
-        session.set_room([room.width(), room.height()].map(|side| ((side * density).round() as usize).max(8)));
-        let Some(program) = session.running().cloned() else {
-            return if let Some(error) = session
-                .diagnostics()
-                .into_iter()
-                .find(|finding| finding.is_error())
-                .filter(|_| session.halted().is_none())
-            {
-                explain(
-                    ui,
-                    "Nothing to show yet",
-                    &format!("{}\n\n{}", super::theme::sentence(&error.message), error.hint.unwrap_or_default()),
-                );
-            } else if session.halted().is_none() {
-                explain(ui, if session.device().is_some() { "Building…" } else { "Opening the device…" }, "");
-            };
-        };
-        let Some(show) = session.shown.clone() else {
-            return match (&program.plan.display, session.scope(&program)) {
+        viewport.room = Some([room.width(), room.height()].map(|side| ((side * density).round() as usize).max(8)));
+        let questions = &mut viewport.questions;
+        let Some((program, frame)) = snapshot.running.clone().zip(frame) else { return explain_blank(ui, snapshot) };
+        let Some(show) = &frame.show else {
+            return match (&program.plan.display, snapshot.scope(&program)) {
                 (Some(display), Some(scope)) => {
                     egui::Frame::central_panel(ui.style())
-                        .show(ui, |ui| table::show(ui, &scope, display.memory, &session.answers, questions));
+                        .show(ui, |ui| table::show(ui, &scope, display.memory, &snapshot.answers, questions));
                 }
                 _ => explain(
                     ui,
@@ -87,7 +87,7 @@ impl Canvas {
         let fit = (room.size() * density / size).min_elem();
         // A canvas that follows the window may have been rounded down, and is not stretched for that.
         let follows = program.plan.canvas.is_none()
-            && show.size() == session.scope(&program).map_or([0; 2], |scope| scope.canvas);
+            && show.size() == snapshot.scope(&program).map_or([0; 2], |scope| scope.canvas);
         let natural = if follows && (1.0..1.15).contains(&fit) { 1.0 } else { fit };
         if inspecting {
             self.magnify(ui, &response, MAX_PIXEL * density / natural);
@@ -121,12 +121,13 @@ impl Canvas {
         }
         if inspecting {
             questions.pixel = response.hover_pos().and_then(|position| placement.pixel(position));
-            probe::show(ui, &response, placement, &session.answers, questions.pixel);
+            probe::show(ui, &response, placement, &snapshot.answers, questions.pixel);
         } else {
-            self.steer(ui, &response, placement, session, &show);
+            viewport.controls = self.controls(ui, &response, placement, snapshot).unwrap_or_default();
+            self.move_view(ui, &response, placement, snapshot, session, show);
         }
         if matches!(tab, Some(Tab::Console | Tab::Inspector)) {
-            probe::choose_printer(ui, &response, placement, session);
+            probe::choose_printer(ui, &response, placement, snapshot, session);
         }
     }
 
@@ -140,13 +141,16 @@ impl Canvas {
         }
     }
 
-    /// Passes the mouse and the keys to the kernel, its `@pan` and `@zoom`, and the camera.
-    fn steer(&mut self, ui: &Ui, response: &Response, placement: Placement, session: &mut Session, show: &Show) {
-        let Some((canvas, program)) =
-            session.running().cloned().and_then(|program| Some((pair(session.scope(&program)?.canvas), program)))
-        else {
-            return;
-        };
+    /// The mouse and the keys, as the kernels get them.
+    fn controls(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        placement: Placement,
+        snapshot: &Snapshot,
+    ) -> Option<Controls> {
+        let scope = snapshot.scope(snapshot.running.as_ref()?)?;
+        let canvas = pair(scope.canvas);
         if response.clicked() || response.drag_started() {
             response.request_focus();
         }
@@ -168,7 +172,7 @@ impl Canvas {
                     .filter_map(|&key| key_code(key))
                     .for_each(|code| controls.keys[usize::from(code)] = 1)
             });
-            let arrows = program.plan.takes_keys();
+            let arrows = scope.plan.flow.takes_keys;
             ui.memory_mut(|memory| {
                 memory.set_focus_lock_filter(
                     response.id,
@@ -176,8 +180,21 @@ impl Canvas {
                 )
             });
         }
-        session.set_controls(controls);
+        Some(controls)
+    }
 
+    /// Lets a drag and the wheel move the camera, or `@pan` and `@zoom`.
+    fn move_view(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        placement: Placement,
+        snapshot: &Snapshot,
+        session: &Session,
+        show: &Show,
+    ) {
+        let Some(scope) = snapshot.running.as_ref().and_then(|program| snapshot.scope(program)) else { return };
+        let (canvas, pointer) = (pair(scope.canvas), response.interact_pointer_pos().or(response.hover_pos()));
         let (drag, zoom) =
             (response.drag_delta() / placement.rect.height(), if response.hovered() { wheel(ui) } else { 1.0 });
         if drag == Vec2::ZERO && zoom == 1.0 {
@@ -193,8 +210,8 @@ impl Canvas {
             return ui.ctx().request_repaint();
         }
         let find = |widget| {
-            let index = program.plan.parameters.iter().position(|parameter| parameter.widget == widget)?;
-            Some((&program.plan.parameters[index].name, session.scope(&program)?.parameter(index).ok()?))
+            let index = scope.plan.parameters.iter().position(|parameter| parameter.widget == widget)?;
+            Some((&scope.plan.parameters[index].name, scope.parameter(index).ok()?))
         };
         let (pan, height) = (find(Widget::Pan), find(Widget::Zoom));
         let old = height.as_ref().map_or(canvas.y.into(), |(_, lanes)| lanes[0].real());
@@ -206,11 +223,24 @@ impl Canvas {
             let moved = |axis: usize| {
                 Number::Real(lanes[axis].real() - f64::from(drag[axis]) * old + f64::from(anchor[axis]) * (old - new))
             };
-            session.set_value(name, Some(vec![moved(0), moved(1)]));
+            session.send(Command::SetValue { name: name.clone(), numbers: Some(vec![moved(0), moved(1)]) });
         }
         if let Some((name, _)) = height.filter(|_| zoom != 1.0) {
-            session.set_value(name, Some(vec![Number::Real(new)]));
+            session.send(Command::SetValue { name: name.clone(), numbers: Some(vec![Number::Real(new)]) });
         }
+    }
+}
+
+/// Says why there is no picture yet, unless a banner does.
+fn explain_blank(ui: &mut Ui, snapshot: &Snapshot) {
+    match snapshot.findings.iter().find(|finding| finding.is_error()) {
+        _ if snapshot.stoppage.is_some() => {}
+        Some(error) => {
+            let hint = error.hint.as_deref().unwrap_or_default();
+            explain(ui, "Nothing to show yet", &format!("{}\n\n{hint}", super::theme::sentence(&error.message)));
+        }
+        None if snapshot.device.is_some() => explain(ui, "Building…", ""),
+        None => explain(ui, "Opening the device…", ""),
     }
 }
 

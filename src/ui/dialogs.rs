@@ -9,14 +9,17 @@ pub use purpose::{Purpose, Recording};
 use super::{action::Action, task::Task, theme};
 use crate::{
     export::{Export, Language},
-    headless::batch::{Batch, Failure, Host},
+    headless::{
+        batch::{Batch, Failure},
+        worker::RunOptions,
+    },
     media::{camera::Camera, movie::Destination},
     paths,
     session::Session,
 };
 use eframe::egui::{self, Context};
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -35,7 +38,8 @@ pub struct Dialogs {
     form: Option<Form>,
     /// What the system's dialog was for, its suggestion, and the answer if the dialog opened.
     picker: Task<(Purpose, PathBuf, Option<Option<PathBuf>>)>,
-    job: Task<Done>,
+    /// The recordings and exports under way, each with the name of what it writes.
+    jobs: Vec<(String, Task<Done>)>,
     /// Whether the format's reference is open.
     pub reference: bool,
     markdown: egui_commonmark::CommonMarkCache,
@@ -48,7 +52,7 @@ impl Dialogs {
 
     /// Asks with the system's dialog, or where there is none with a text field.
     pub fn choose_path(&mut self, context: &Context, purpose: Purpose, session: &Session) {
-        let suggestion = purpose.suggestion(session);
+        let suggestion = purpose.suggestion(&session.snapshot().project.target);
         self.picker.start(context, move |_| {
             let (dialog, started) = (rfd::FileDialog::new().set_title(purpose.title()), Instant::now());
             let folder = suggestion.parent().unwrap_or(&suggestion);
@@ -67,7 +71,7 @@ impl Dialogs {
     }
 
     /// Binds a dropped file to a memory, asking where that is not plain.
-    pub fn bind(&mut self, path: PathBuf, session: &mut Session) {
+    pub fn bind(&mut self, path: PathBuf, session: &Session) {
         self.form = Form::bind(path, session);
     }
 
@@ -75,22 +79,22 @@ impl Dialogs {
         &mut self,
         context: &Context,
         session: &Session,
-        host: Host,
+        run_options: RunOptions,
         recording: Recording,
         camera: Camera,
         path: PathBuf,
     ) -> anyhow::Result<()> {
-        let (destination, mut project) = (Destination::of(&path)?, session.snapshot());
+        let (destination, mut project) = (Destination::of(&path)?, session.snapshot().project_with_values());
         if let Some(question) = Form::retake(recording, &destination).filter(|_| !recording.replaces_take) {
             log::debug!("the recording asks about an earlier take");
             self.open(question);
             return Ok(());
         }
         (project.settings.size, project.settings.precise) = (Some(recording.size), destination.is_precise());
-        self.job.start(context, move |progress| {
+        self.new_job(&path).start(context, move |progress| {
             let (mut done, frames) = (0, recording.timeline.frames as usize);
             let mut record = || {
-                let mut batch = Batch::open(&project, &host)?;
+                let mut batch = Batch::open(&project, &run_options)?;
                 batch.camera = camera;
                 let changes = batch.record(recording.timeline, Some(&destination), batch.changes(), || {
                     done += 1;
@@ -106,13 +110,52 @@ impl Dialogs {
         Ok(())
     }
 
-    pub fn export(&mut self, context: &Context, session: &Session, host: Host, language: Language, folder: PathBuf) {
-        let mut project = session.snapshot();
-        project.settings.size = session.program().and_then(|program| Some(session.scope(program)?.canvas));
-        self.job.start(context, move |_| match Export::of(&project, &host, language) {
+    pub fn export(
+        &mut self,
+        context: &Context,
+        session: &Session,
+        run_options: RunOptions,
+        language: Language,
+        folder: PathBuf,
+    ) {
+        let project = session.snapshot().project_as_shown();
+        self.new_job(&folder).start(context, move |_| match Export::of(&project, &run_options, language) {
             Ok(export) if export.clashes(&folder).is_empty() => Done::Notice(forms::write_export(&export, &folder)),
             Ok(export) => Done::Clash(export, folder),
             Err(failure) => Done::Notice(format!("Nothing was exported: {failure}")),
+        });
+    }
+
+    fn new_job(&mut self, path: &Path) -> &mut Task<Done> {
+        &mut self.jobs.push_mut((paths::name(path), Task::default())).1
+    }
+
+    fn show_jobs(&mut self, context: &Context, session: &Session) {
+        // A question waits until the one before it has been answered.
+        let (can_ask, mut question) = (self.form.is_none(), None);
+        self.jobs.retain_mut(|(_, job)| {
+            let is_running = job.is_running();
+            match job.result.take() {
+                Some(Done::Notice(notice)) => session.tell(notice),
+                Some(Done::Clash(export, folder)) if can_ask && question.is_none() => {
+                    question = Some(Form::Overwrite(export, folder))
+                }
+                waiting => job.result = waiting,
+            }
+            is_running || job.result.is_some()
+        });
+        self.form = self.form.take().or(question);
+        if self.jobs.is_empty() {
+            return;
+        }
+        let window = egui::Window::new("Writing…").collapsible(false).resizable(false);
+        window.anchor(egui::Align2::CENTER_BOTTOM, [0.0, -48.0]).show(context, |ui| {
+            for (name, job) in &mut self.jobs {
+                ui.horizontal(|ui| {
+                    job.show_progress(ui);
+                    ui.label(&*name);
+                });
+            }
         });
     }
 
@@ -120,7 +163,7 @@ impl Dialogs {
     pub fn show(
         &mut self,
         context: &Context,
-        session: &mut Session,
+        session: &Session,
         actions: &mut Vec<Action>,
     ) -> Option<(Purpose, PathBuf)> {
         if self.reference {
@@ -132,18 +175,7 @@ impl Dialogs {
                 },
             );
         }
-        if self.job.is_running() {
-            egui::Window::new("Writing…")
-                .collapsible(false)
-                .resizable(false)
-                .anchor(egui::Align2::CENTER_BOTTOM, [0.0, -48.0])
-                .show(context, |ui| ui.horizontal(|ui| self.job.show_progress(ui)));
-        }
-        match self.job.take() {
-            Some(Done::Notice(notice)) => session.notice = Some(notice),
-            Some(Done::Clash(export, folder)) => self.form = Some(Form::Overwrite(export, folder)),
-            None => {}
-        }
+        self.show_jobs(context, session);
         match self.picker.take() {
             Some((purpose, _, Some(chosen))) => return chosen.map(|path| (purpose, path)),
             Some((purpose, suggestion, None)) => {

@@ -1,7 +1,7 @@
 //! How a worker is to be started.
 
 use super::protocol::Command;
-use crate::engine::GlProperties;
+use crate::{engine::GlProperties, plan::reflection::Device};
 use std::ffi::OsString;
 
 /// What a child process needs to know.
@@ -19,6 +19,10 @@ pub struct Launch {
 impl Launch {
     pub fn on(device: Option<String>) -> Self {
         Self { device, ..Self::default() }
+    }
+
+    pub fn on_device(device: &Device) -> Self {
+        Self::on(Some(device.index.to_string()))
     }
 
     /// The command that opens the device.

@@ -4,6 +4,7 @@ use super::keeper::Kept;
 use crate::{
     finding::Span,
     plan::{number::Number, preset::Override},
+    session::core::values::MovedValue,
 };
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::PathBuf};
@@ -32,12 +33,12 @@ impl Kept for Unsaved {
 pub struct Adjustments {
     pub version: u32,
     pub target: PathBuf,
-    pub values: BTreeMap<String, MovedValue>,
+    pub values: BTreeMap<String, StoredValue>,
     pub overrides: Vec<StoredOverride>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MovedValue {
+pub struct StoredValue {
     /// As text, which holds any 64-bit integer and any double exactly.
     numbers: Vec<String>,
     /// What `@default` said. If it says something else now, that wins.
@@ -70,17 +71,21 @@ impl Adjustments {
     }
 }
 
-impl MovedValue {
-    pub fn new(numbers: &[Number], default: Option<Vec<String>>) -> Self {
+impl From<MovedValue> for StoredValue {
+    fn from(MovedValue { numbers, default }: MovedValue) -> Self {
         let spell = |number: &Number| match number {
             Number::Whole(whole) => whole.to_string(),
             Number::Real(real) => format!("{real:?}"),
         };
         Self { numbers: numbers.iter().map(spell).collect(), default }
     }
+}
 
-    pub fn numbers(&self) -> Option<Vec<Number>> {
-        self.numbers.iter().map(|text| Number::parse(text)).collect()
+impl StoredValue {
+    /// `None` if it holds something else than numbers.
+    pub fn parse(&self) -> Option<MovedValue> {
+        let numbers = self.numbers.iter().map(|text| Number::parse(text)).collect::<Option<_>>()?;
+        Some(MovedValue { numbers, default: self.default.clone() })
     }
 }
 

@@ -6,7 +6,10 @@ use crate::{
 };
 use kernelpad::{
     build::project::{Project, built_in_presets},
-    headless::batch::{Batch, Host, Timeline},
+    headless::{
+        batch::{Batch, Timeline},
+        worker::RunOptions,
+    },
     plan::preset::Override,
 };
 
@@ -125,7 +128,7 @@ fn the_checks_change_no_preset_s_picture() {
     let compare = |preset: &std::path::PathBuf, options: &str| {
         let mut project = Project::at(preset.clone());
         project.settings.annotate.push(Override::typed("*", &format!("@options {options}"), "".as_ref()));
-        let mut batch = Batch::open(&project, &Host::on(None)).unwrap();
+        let mut batch = Batch::open(&project, &RunOptions::on(None)).unwrap();
         assert!(batch.program.code.checked.is_some(), "{preset:?} has no checks with {options}");
         batch.canvas = batch.program.plan.canvas.unwrap_or([320, 192]);
         let [checked, plain] = [batch.program.code.clone(), batch.program.code.unchecked()].map(|code| {

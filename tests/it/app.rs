@@ -8,36 +8,42 @@ use ipc_channel::ipc::IpcSharedMemory;
 use kernelpad::{
     build::project::Project,
     engine::Surface,
-    headless::batch::Host,
+    headless::worker::RunOptions,
     plan::job::Show,
-    session::{Delivery, Session},
+    session::{
+        Session,
+        core::{
+            message::Frame,
+            snapshot::{Snapshot, Status},
+        },
+    },
     ui::{Action, App, Start},
 };
+use std::sync::Arc;
 
 pub struct Panels {
     pub harness: Harness<'static, App>,
     slots: Vec<IpcSharedMemory>,
     pub picture: RgbaImage,
-    pub deliveries: Vec<Delivery>,
+    pub frames: Vec<Frame>,
 }
 
 impl Panels {
     pub fn open(project: Project, paused: bool) -> Self {
         use_in_this_process();
-        let host = Host::on(Some("Portable".into()));
+        let host = RunOptions::on(Some("Portable".into()));
         let app = App::new(Start { paused, ..Start::with(project, host.launch.device.clone()) });
-        let output = app.live().lock().output.clone();
-        let (client, device) = Host { output, ..host }.connect().unwrap();
-        app.live().lock().host(client.into_worker(), device);
+        let output = app.session().console.clone();
+        let (client, device) = RunOptions { output, ..host }.connect().unwrap();
+        app.session().run_on(Some((client.into_worker(), device)));
         let mut harness = Harness::builder()
             .with_size([1280.0, 720.0])
             .with_accessibility_check(false)
             .build_ui_state(|ui, app: &mut App| app.show(ui), app);
         let context = harness.ctx.clone();
         harness.state_mut().attach(&context, None, None).unwrap();
-        let mut panels = Self { harness, slots: Vec::new(), picture: RgbaImage::default(), deliveries: Vec::new() };
-        panels
-            .until("the first build", |panels| panels.session(|session| session.revision() > 0 && session.is_built()));
+        let mut panels = Self { harness, slots: Vec::new(), picture: RgbaImage::default(), frames: Vec::new() };
+        panels.until("the first build", |panels| panels.snapshot().is_built());
         panels
     }
 
@@ -47,24 +53,29 @@ impl Panels {
         panels
     }
 
-    pub fn session<T>(&self, look: impl FnOnce(&mut Session) -> T) -> T {
-        look(&mut self.harness.state().live().lock())
+    pub fn session(&self) -> &Session {
+        self.harness.state().session()
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.session().snapshot()
     }
 
     pub fn step(&mut self) {
-        let live = self.harness.state().live().clone();
-        let mut session = live.lock();
-        if let Some(delivery) = session.take_frame() {
-            if let Some(show @ Show::Picture(_)) = &delivery.show {
-                self.picture = kernelpad::media::picture(show, self.slots[delivery.slot].to_vec());
+        if let Some(frame) = self.session().take_frame(|| {}) {
+            if let Some(show @ Show::Picture(_)) = &frame.show {
+                self.picture = kernelpad::media::picture(show, self.slots[frame.slot].to_vec());
             }
-            self.deliveries.push(delivery);
+            self.frames.push(frame.clone());
+            self.harness.state_mut().note_frame(frame);
         }
-        if let Some(shape) = session.wanted_shape() {
-            self.slots = (0..2).map(|_| IpcSharedMemory::from_byte(0, shape.bytes())).collect();
-            session.provide(shape, self.slots.iter().cloned().map(Surface::Host).collect());
+        let slots = self.session().provide_surfaces(|shape, _| {
+            let slots = [(); 2].map(|()| IpcSharedMemory::from_byte(0, shape.bytes()));
+            Ok((slots.to_vec(), slots.map(Surface::Host).into()))
+        });
+        if let Some(slots) = slots {
+            self.slots = slots;
         }
-        drop(session);
         self.harness.step();
     }
 
@@ -80,13 +91,18 @@ impl Panels {
     #[track_caller]
     pub fn settle(&mut self) {
         self.step();
-        let is_final = |session: &mut Session| {
-            session.is_built()
-                && !session.is_behind()
-                && session.is_still()
-                && session.running().is_some_and(|program| !program.code.draft)
-        };
-        self.until("the final picture", |panels| panels.session(is_final));
+        self.until("the final picture", |panels| {
+            let snapshot = panels.snapshot();
+            matches!(snapshot.status, Status::Final | Status::Continued) && snapshot.is_still
+        });
+    }
+
+    /// Does `change` to the files, and waits until the session has read them again.
+    #[track_caller]
+    pub fn after(&mut self, change: impl FnOnce()) {
+        let revision = self.snapshot().revision;
+        change();
+        self.until("the edit", |panels| panels.snapshot().revision > revision);
     }
 
     #[track_caller]

@@ -67,13 +67,12 @@ fn check_watches_a_header() {
         .spawn()
         .unwrap();
     eventually("the first check", || sandbox.read("said").contains("broken.cl fails"));
-    eventually("the second check", || {
-        sandbox.write("broken.h", "#define gain 1\n#define shade(x) 1.0f\n").read("said").contains("broken.cl is fine")
-            || {
-                std::thread::sleep(std::time::Duration::from_secs(1));
-                false
-            }
-    });
+    // It is written once, so a watch that began only after the first check could miss it.
+    sandbox.write("broken.h", "#define gain 1\n#define shade(x) 1.0f\n");
+    eventually("the second check", || sandbox.read("said").contains("broken.cl is fine"));
+    // With nothing changed, there is no third.
+    sandbox.run("check gradient.cl").expect(0, &[]);
+    assert_eq!(sandbox.read("said").matches("broken.cl is fine").count(), 1);
     watcher.kill().unwrap();
     watcher.wait().unwrap();
 }

@@ -8,13 +8,17 @@ mod cases;
 mod commands;
 mod containment;
 mod diagnostics;
+mod finals;
 mod format;
 mod gallery;
 mod inputs;
+mod layers;
 mod macros;
 mod outputs;
 mod panels;
 mod properties;
+mod random_edits;
+mod released;
 mod reloads;
 mod saving;
 #[path = "../support/mod.rs"]

@@ -9,7 +9,9 @@ use egui_kittest::kittest::Queryable;
 use kernelpad::{
     build::project::Project,
     paths,
+    session::core::command::Command,
     ui::{Action, Tab},
+    workspace::Workspace,
 };
 
 const NONE: Modifiers = Modifiers::NONE;
@@ -74,7 +76,7 @@ fn editing_a_built_in_preset_makes_a_copy() {
     panels.type_text("/* mine */");
     panels.act(Action::Save);
     panels.settle();
-    let copy = panels.session(|session| session.project().target.clone());
+    let copy = panels.snapshot().project.target.clone();
     assert!(copy.is_file() && Project::at(copy).load().unwrap().source.text.contains("/* mine */"));
 }
 
@@ -110,7 +112,7 @@ fn the_inspector_reads_after_any_pass_and_changes_nothing() {
     panels.harness.drag_at(position);
     panels.harness.drop_at(position);
     panels.until("one work-item's line", |panels| {
-        panels.session(|session| session.output.with_lines(|lines, _| lines.back().is_some_and(|line| line == "35")))
+        panels.session().console.with_lines(|lines, _| lines.back().is_some_and(|line| line == "35"))
     });
     choose(&mut panels, "Memory", "count");
     panels.act(Action::Step);
@@ -127,9 +129,7 @@ fn a_table_reads_its_rows_and_the_profiler_times_and_tunes() {
     panels.act(Action::ToggleTab(Tab::Profiler));
     panels.act(Action::Play);
     panels.until("timings", |panels| {
-        panels.session(|session| {
-            session.profile.as_ref().is_some_and(|profile| profile.passes.contains_key("multiply_add"))
-        })
+        panels.snapshot().profile.as_ref().is_some_and(|profile| profile.passes.contains_key("multiply_add"))
     });
     panels.act(Action::Tune);
     panels.see("Write @local");
@@ -163,13 +163,13 @@ fn a_dropped_picture_a_value_and_an_override_save_into_a_preset() {
     panels.see("guess");
     panels.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(sandbox.path("my photo.png"))));
     panels.settle();
-    panels.session(|session| session.set_value("lift", Some(vec![5.into()])));
+    panels.session().send(Command::SetValue { name: "lift".into(), numbers: Some(vec![5.into()]) });
     panels.harness.get_by_value("rgbx").click();
     panels.click("bgrx");
     panels.settle();
     assert_pixels(&panels.picture, (3, 2), |_, _| [35, 25, 15]);
     let path = sandbox.write("sub/-", "").path("sub/p.toml");
-    sandbox.write("sub/p.toml", panels.session(|session| session.snapshot().preset().unwrap().to_toml(&path)));
+    Workspace::default().save_preset(panels.session(), &path).unwrap();
     assert!(sandbox.read("sub/p.toml").contains("../my photo.png"));
     assert_pixels(&sandbox.render("sub/p.toml"), (3, 2), |_, _| [35, 25, 15]);
 }
@@ -183,4 +183,29 @@ fn a_lesson_notices_its_solution() {
     panels.click("Solution");
     panels.click("Put it in the editor");
     panels.see("Passed");
+}
+
+#[test]
+fn the_status_line_tells_a_final_picture_from_a_continued_one() {
+    let sandbox = Sandbox::new();
+    let mut panels = Panels::with(&sandbox, "// @canvas 1 1\nkernel void k(global uchar *out) { *out += 2; }");
+    panels.act(Action::Step);
+    panels.settle();
+    panels.see("final");
+    panels.after(|| sandbox.edit("k.cl", "2", "3"));
+    panels.see("continued");
+    assert_pixels(&panels.picture, (1, 1), |_, _| [2 + 3; 3]);
+    panels.act(Action::Reset);
+    panels.see("final");
+    assert_pixels(&panels.picture, (1, 1), |_, _| [3; 3]);
+}
+
+#[test]
+fn no_notice_replaces_another() {
+    let mut panels = Panels::open(Project::at(paths::built_in("assets/new.cl")), true);
+    (1..=4).for_each(|number| panels.session().tell(format!("Notice {number}.")));
+    (1..=3).for_each(|number| panels.see(&format!("Notice {number}.")));
+    panels.click("Next (1 more)");
+    panels.see("Notice 4.");
+    assert!(panels.harness.query_by_label("Notice 1.").is_none());
 }

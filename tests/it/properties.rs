@@ -3,7 +3,7 @@
 use kernelpad::{
     diagnostics::{self, fault::Fault},
     plan::expr::Expr,
-    source::{Source, lex, rewrite, usage::Usage},
+    source::{Source, lex, proof, rewrite, usage::Usage},
     storage::{encoding, files::Files},
     workspace::document::Document,
 };
@@ -16,6 +16,8 @@ fn code() -> impl Strategy<Value = String> {
     prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..60).prop_map(|pieces| pieces.concat())
 }
 
+const BODY_PIECES: &str =
+    "p|p[t]|*|&|=|+|++|(|)|[|]|{|}|;|,|.|->|t|q|if|else|for|do|while|return|int *q =|vstore4(|write_imagef(|k(";
 const NPY_PIECES: &str = "('b', '<f8'),|('', 'V3'),|('c', [|]),|], (2,)),|], (9999999999,)),|('d', '>u4', (0,)),|('é', '<U2'),|('e', 'é'),|(|'";
 const OPTION_PIECES: &str = " -w| -cl-std=CL2.0| -DA=| -D | -I| '-DB=|'|\"| |\t|\\|/*|//|#error|A|(|)| -MT";
 
@@ -37,12 +39,24 @@ proptest! {
         rewrite::Lifted::of(&source, true).text(&source);
         rewrite::focus_printf(&source, [1, 1], 2);
         Usage::new(&source, &[]).summary("k");
+        proof::access::Accesses::new(&source, &[]).of("k");
+        proof::reach::Reach::new(&source, &[]).key_of("k");
+        proof::reach::has_program_variables(&source, &[]);
         let mut findings = diagnostics::of_build(&source, &[], &format!("<kernel>:{line}:{column}: error: {message}\n{text}"), Some(&Fault::Unavailable("a failure".into())));
         prop_assert!(findings[0].is_error());
         findings.extend(source.comments.iter().flat_map(|comment| comment.note.problems.clone()));
         for place in findings.iter().filter_map(|finding| finding.span.as_ref()) {
-            prop_assert!(text.split('\n').nth(place.line - 1).is_some_and(|line| place.column <= line.chars().count() + 1));
+            prop_assert!(text.split('\n').nth(place.line - 1).is_some_and(|line| place.column <= place.end_column && place.end_column <= line.chars().count() + 1));
         }
+    }
+
+    #[test]
+    fn the_proofs_take_any_body(body in prop::collection::vec(select(BODY_PIECES.split('|').collect::<Vec<_>>()), 0..30)) {
+        let mut files = Files::default();
+        files.set_buffer("/k.cl".into(), Some(format!("kernel void k(global int *p, int t) {{ {} }}", body.join(" ")).into()));
+        let source = Source::load("/k.cl".as_ref(), &files, &Default::default()).unwrap();
+        let accesses = proof::access::Accesses::new(&source, &[]).of("k").unwrap();
+        prop_assert!(body.iter().any(|piece| piece.contains('p')) || !accesses[0].may_read && !accesses[0].may_write);
     }
 
     #[test]
@@ -54,7 +68,23 @@ proptest! {
     }
 
     #[test]
-    fn a_save_reads_back_as_typed(original in prop::collection::vec(select(vec![b'a', b'\n', b'\r', 0xe9]), 0..20), typed in "[ab\né]{0,20}") {
+    fn new_text_is_saved_with_the_file_s_mark_and_line_endings(
+        mark in select(vec!["", "\u{feff}"]),
+        ending in select(vec!["\n", "\r\n", "\r"]),
+        is_wide in any::<bool>(),
+        [original, typed] in prop::array::uniform2("[ab\né]{0,20}"),
+    ) {
+        let file = |text: &str| match text.replace('\n', ending) {
+            text if is_wide => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            text => format!("{mark}{text}").into_bytes(),
+        };
+        let saved = encoding::encode_like(&file(&format!("{original}\n")), &typed);
+        prop_assert_eq!(&saved, &file(&typed));
+        prop_assert_eq!(encoding::decode(&saved), typed);
+    }
+
+    #[test]
+    fn a_save_over_mixed_line_endings_reads_back_as_typed(original in prop::collection::vec(select(vec![b'a', b'\n', b'\r', 0xe9]), 0..20), typed in "[ab\né]{0,20}") {
         prop_assert_eq!(encoding::decode(&encoding::encode_like(&original, &typed)), typed);
     }
 

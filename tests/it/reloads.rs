@@ -6,8 +6,9 @@ use crate::{
 };
 use kernelpad::{
     build::project::Project,
-    headless::batch::{Batch, Host},
+    headless::{batch::Batch, worker::RunOptions},
     paths,
+    session::core::{command::Command, snapshot::Status},
     source::rewrite::float_literal,
     ui::Action,
 };
@@ -19,9 +20,9 @@ fn after_random_edits_every_preset_ends_as_its_final_build() {
     for name in presets() {
         let mut project = Project::at(paths::built_in(&format!("presets/{name}.toml")));
         project.settings.size = Some([64, 32]);
-        panels.session(|session| session.open(project.clone()));
+        panels.session().send(Command::Open { project: Box::new(project.clone()), moved_values: Default::default() });
         panels.settle();
-        let drafts = panels.deliveries.len();
+        let drafts = panels.frames.len();
         for _ in 0..3 {
             let source = project.load().unwrap().source;
             let floats: Vec<_> = source
@@ -38,32 +39,38 @@ fn after_random_edits_every_preset_ends_as_its_final_build() {
             let nudged = format!("{:?}f", float_literal(source.word(token)).unwrap().0 * (1.0 - random.f64() / 1e3));
             lines[place.line - 1].replace_range(place.column - 1..place.column - 1 + token.end - token.start, &nudged);
             project.files.set_buffer(place.file, Some(lines.join("\n").into()));
-            panels.session(|session| session.retarget(project.clone()));
-            panels.until("the edit", |panels| !panels.session(|session| session.is_behind()));
+            panels.session().send(Command::Retarget(Box::new(project.clone())));
+            panels.until("the edit", |panels| matches!(panels.snapshot().status, Status::Draft | Status::Final));
         }
         panels.settle();
-        assert!(panels.deliveries[drafts..].is_sorted_by_key(|delivery| delivery.revision), "{name}");
-        let mut batch = Batch::open(&project, &Host::on(Some("Portable".into()))).unwrap();
-        batch.step(panels.session(|session| session.clock())).unwrap();
+        assert!(panels.frames[drafts..].is_sorted_by_key(|frame| frame.origin.revision), "{name}");
+        let mut batch = Batch::open(&project, &RunOptions::on(Some("Portable".into()))).unwrap();
+        batch.step(panels.snapshot().clock).unwrap();
         if matches!(batch.show().unwrap(), kernelpad::plan::job::Show::Picture(_)) {
             assert!(panels.picture == batch.picture().unwrap(), "{name}");
         }
     }
-    assert!(panels.deliveries.iter().filter(|delivery| delivery.draft).count() > 40);
+    assert!(panels.frames.iter().filter(|frame| frame.is_draft).count() > 40);
 }
 
 #[test]
 fn a_late_build_never_replaces_a_newer_one() {
     let sandbox = Sandbox::new();
-    let mut panels = Panels::with(&sandbox, &format!("// @canvas 4 4\n{}", flat(1, 1)));
-    let (first, builds) = (sandbox.read("k.cl"), panels.session(|session| session.revision()));
-    sandbox.edit("k.cl", "1.0f, 1,", &format!("1.0f + 0 * {}, 2,", std::process::id()));
-    panels.until("the build to start", |panels| panels.session(|session| session.revision() > builds));
-    sandbox.write("k.cl", first);
-    panels.until("the stale build to end", |panels| {
-        panels.session(|session| session.is_settled() && !session.loaded().unwrap().source.text.contains("0 *"))
-    });
+    let first = format!("// @canvas 4 4\n{}", flat(1, 1));
+    let mut panels = Panels::with(&sandbox, &first);
+    panels.until("idle compilers", |panels| panels.snapshot().is_settled);
+    // No cache has this text, and it is long, so that the first one is back from the cache well before it is built.
+    let helpers: String = (0..400)
+        .map(|index| format!("float f{index}(float x) {{ return x * {index} + {}; }}\n", std::process::id()))
+        .collect();
+    panels.after(|| _ = sandbox.write("k.cl", first.replace("1.0f, 1,", "1.0f, 2,") + &helpers));
+    panels.after(|| _ = sandbox.write("k.cl", &first));
     panels.settle();
+    let frames = panels.frames.len();
+    assert!(!panels.snapshot().is_settled, "the stale build is still running");
+    panels.until("the stale build to end", |panels| panels.snapshot().is_settled);
+    panels.settle();
+    assert_eq!(panels.frames.len(), frames);
     assert_pixels(&panels.picture, (4, 4), |_, _| [1, 1, 51]);
 }
 
@@ -73,10 +80,8 @@ fn memory_survives_a_reload_and_once_reruns_only_for_its_own_code() {
     let kernel = "// @canvas 1 1\n// @once\nkernel void seed(global uchar *out) { *out = 10; }\nkernel void grow(global uchar *out) { *out += 1; }";
     let mut panels = Panels::with(&sandbox, kernel);
     let mut check = |edit: Option<(&str, &str)>, expected| {
-        let revision = panels.session(|session| session.revision());
         if let Some((old, new)) = edit {
-            sandbox.edit("k.cl", old, new);
-            panels.until("the edit", |panels| panels.session(|session| session.revision() > revision));
+            panels.after(|| sandbox.edit("k.cl", old, new));
             panels.settle();
         }
         panels.act(Action::Step);
@@ -92,12 +97,18 @@ fn memory_survives_a_reload_and_once_reruns_only_for_its_own_code() {
 }
 
 #[test]
-fn a_still_kernel_is_not_dispatched_again() {
+fn a_still_picture_is_not_dispatched_again() {
     let sandbox = Sandbox::new();
-    let mut panels = Panels::with(&sandbox, &flat(1, 1).replace(", float time", ""));
-    panels.act(Action::Play);
-    panels.settle();
-    let dispatched = panels.session(|session| session.dispatched());
-    (0..30).for_each(|_| panels.step());
-    assert_eq!(panels.session(|session| session.dispatched()), dispatched);
+    // No reading of the second one's words can tell that it stands still.
+    let counted = "// @canvas 1 1\nkernel void clear(global int *count) { *count = 0; }\n\
+                   // @global 51\nkernel void add(global int *count) { atomic_inc(count); }\n\
+                   kernel void paint(global int *count, global uchar4 *out) { *out = (uchar4)(1, 1, *count, 0); }";
+    for kernel in [&flat(1, 1).replace(", float time", ""), counted] {
+        let mut panels = Panels::with(&sandbox, kernel);
+        panels.act(Action::Play);
+        panels.settle();
+        let dispatched = panels.snapshot().dispatched;
+        (0..30).for_each(|_| panels.step());
+        assert_eq!((panels.snapshot().dispatched, panels.picture.get_pixel(0, 0).0), (dispatched, [1, 1, 51, 255]));
+    }
 }

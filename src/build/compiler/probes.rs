@@ -1,14 +1,13 @@
 //! Builds the probes that tell what only the compiler knows, and keeps their answers.
 
-use super::{Build, Compiler, cache_key, options};
+use super::{Compiler, options};
 use crate::{
     build::{
         cache,
-        project::{Loaded, Project},
+        order::{Build, Order, cache_key},
     },
     diagnostics::fault::Fault,
     engine::Product,
-    finding::{Code, Finding},
     hash::key,
     plan::{
         job::Binary,
@@ -17,41 +16,15 @@ use crate::{
     },
     source::Source,
 };
-use std::{collections::BTreeSet, ops::Range, sync::Arc};
-
-/// How many `@options` may be taken from arms that only the compiler can judge. Each costs a probe.
-const MAX_CONDITIONAL_OPTIONS: usize = 32;
+use std::{ops::Range, sync::Arc};
 
 impl Compiler<'_> {
-    /// Loads `project` again with each `@options` whose `#if` arm is live on this device. They are taken
-    /// from the top, since one may open the next one's arm.
-    pub fn decide_options(&self, project: &Project, mut loaded: Loaded) -> Result<Loaded, Finding> {
-        let mut taken = BTreeSet::new();
-        while !loaded.source.conditional_options.is_empty() {
-            let source = &loaded.source;
-            let live = self.live_arms(source).map_err(|fault| fault.in_build().at(source.place(0)))?;
-            let next = source.conditional_options.iter().find(|(_, offset)| source.is_live(*offset, &live));
-            let Some((place, _)) = next else { break };
-            if taken.len() == MAX_CONDITIONAL_OPTIONS {
-                let message = format!("at most {MAX_CONDITIONAL_OPTIONS} @options may stand in live arms of an #if");
-                return Err(Finding::error(Code::Annotation, message)
-                    .at(place.clone())
-                    .hint("Write several options on one line."));
-            }
-            taken.insert(place.clone());
-            loaded = project.load_with(taken.clone())?;
-        }
-        Ok(Loaded { undecided: false, ..loaded })
-    }
-
-    fn live_arms(&self, source: &Source) -> Result<Vec<bool>, Fault> {
-        let text = arms::text(source);
-        let ask = || {
-            // Where the conditionals are malformed, the real build will say so.
-            let kernels = self.probe(source, text.clone())?.unwrap_or_default();
-            Ok(Some(Layouts { live: arms::read(source, &kernels), ..Layouts::default() }))
-        };
-        Ok(self.remembered(key((&text, &source.options)), ask)?.unwrap_or_default().live)
+    /// A build that only tells which arms are live.
+    pub(super) fn arms(&self, order: &Order) -> Result<Arc<Build>, Fault> {
+        let source = &*order.source;
+        // Where the conditionals are malformed, the real build will say so.
+        let kernels = self.probe(source, arms::text(source))?.unwrap_or_default();
+        Ok(remember(order.key, Layouts { live: arms::read(source, &kernels), ..Layouts::default() }))
     }
 
     /// All that the signatures and the text do not tell, of a source that builds.
@@ -89,7 +62,8 @@ impl Compiler<'_> {
     /// The kernels of `text`, a probe of `source`. `None` if it does not build.
     fn probe(&self, source: &Source, text: String) -> Result<Option<Vec<Signature>>, Fault> {
         let options = options(source).replace(" -Werror", "");
-        let mut compiled = self.hastily(source, &text, &format!("{options} -cl-opt-disable"), Product::Signatures)?;
+        let mut compiled =
+            self.compile_with_shortcuts(source, &text, &format!("{options} -cl-opt-disable"), Product::Signatures)?;
         if compiled.failure.is_some() {
             compiled = self.compile(text, &options, Product::Signatures)?;
         }
@@ -109,13 +83,14 @@ impl Compiler<'_> {
         if let Some(known) = cache::get(key) {
             return Ok(Some(known.reflection.layouts.clone()));
         }
-        let Some(layouts) = ask()? else { return Ok(None) };
-        let reflection = Reflection { kernels: Vec::new(), layouts: layouts.clone() };
-        cache::put(&Arc::new(Build {
-            binary: Arc::new(Binary { key, ..Binary::default() }),
-            reflection,
-            ..Build::default()
-        }));
-        Ok(Some(layouts))
+        Ok(ask()?.map(|layouts| remember(key, layouts).reflection.layouts.clone()))
     }
+}
+
+/// Keeps a probe's answer in the cache, as a build with no program.
+fn remember(key: u64, layouts: Layouts) -> Arc<Build> {
+    let binary = Arc::new(Binary { key, ..Binary::default() });
+    let build = Arc::new(Build { binary, reflection: Reflection { kernels: Vec::new(), layouts }, ..Build::default() });
+    cache::put(&build);
+    build
 }

@@ -1,10 +1,7 @@
 //! The header of a `.npy` file: a Python literal, read in time and memory that its own length bounds.
 
-use crate::plan::{
-    number::Scalar,
-    types::{Field, MAX_FIELDS},
-};
 use anyhow::{Context, bail, ensure};
+use crate::plan::{number::Scalar, types::{Field, MAX_FIELDS}};
 use npyz::{Endianness, TypeChar, TypeStr};
 use regex::{Captures, Regex};
 use serde::Deserialize;

@@ -4,7 +4,7 @@ use super::Binder;
 use crate::{
     finding::{Code, Finding},
     plan::{
-        contents::{Contents, Input, Inputs, Raw},
+        contents::{Contents, Input, InputRequest, Inputs, Raw},
         memory::{Extent, Memory, Size},
         number::Scalar,
         preset::check_size,
@@ -25,7 +25,7 @@ impl Binder<'_> {
         &self,
         load: &'a Annotation,
         memory: &mut Memory,
-        inputs: &mut dyn Inputs,
+        inputs: &Inputs,
     ) -> Result<LoadedInput<'a>, Finding> {
         let raw = match &load.arguments[1..] {
             [] => None,
@@ -44,7 +44,10 @@ impl Binder<'_> {
             }
         };
         let path = load.path(&load.arguments[0]);
-        let input = inputs.load(&path, raw).map_err(|why| {
+        let request = InputRequest { path: path.clone(), raw };
+        let answer = inputs.get(&request).cloned().unwrap_or_else(|| Err("it has not been read".into()));
+        self.wanted_inputs.borrow_mut().push(request);
+        let input = answer.map_err(|why| {
             let hint = match raw {
                 Some(_) => "Check the path, and that TYPE, W and H are those of the file.",
                 None => "A path is relative to the file that it is written in. PNG, JPEG, EXR and .npy files load.",

@@ -45,7 +45,7 @@ impl Binder<'_> {
         })
     }
 
-    pub(super) fn memories(&self, inputs: &mut dyn Inputs) -> Vec<Memory> {
+    pub(super) fn memories(&self, inputs: &Inputs) -> Vec<Memory> {
         let shared_arguments: Vec<_> = self.memory_arguments().collect();
         // Memories that swap are described as one, by the first of them.
         let mut leader: Vec<_> = (0..shared_arguments.len()).collect();
@@ -95,7 +95,7 @@ impl Binder<'_> {
         memory: &mut Memory,
         shared: &SharedArgument,
         family: &SwapFamily,
-        inputs: &mut dyn Inputs,
+        inputs: &Inputs,
     ) -> Result<(), Finding> {
         let notes = &family.notes;
         let loaded = notes.get(Word::Load).map(|load| self.read_input(load, memory, inputs)).transpose()?;

@@ -85,7 +85,10 @@ impl Binder<'_> {
             });
             match lanes {
                 Ok(lanes) => {
-                    (parameter.start, parameter.guessed) = (lanes.into_iter().map(Expr::Number).collect(), false)
+                    let default =
+                        std::mem::replace(&mut parameter.start, lanes.into_iter().map(Expr::Number).collect());
+                    parameter.overruled_default = parameter.default.is_some().then_some(default);
+                    parameter.guessed = false;
                 }
                 Err(why) => {
                     let declared = Type::numeric(parameter.scalar, parameter.lanes).name;

@@ -6,12 +6,38 @@ use crate::{
     plan::{
         expr::Expr,
         pass::{Address, Binding, Located, Pass, Sampler},
+        reflection::{self, ImageAccess, Signature, Space},
     },
-    source::annotation::{Annotation, Word},
+    source::{
+        annotation::{Annotation, Word},
+        proof::{
+            access::{Access, Accesses},
+            reach::Reach,
+        },
+    },
 };
 
 impl Binder<'_> {
-    pub(super) fn pass(&self, index: usize) -> Pass {
+    pub(super) fn passes(&self) -> Vec<Pass> {
+        let (source, layouts) = (self.source, &self.reflection.layouts);
+        let can_prove = !layouts.arms_are_guessed;
+        let needs_reach = can_prove && self.kernels.iter().any(|kernel| kernel.notes.has(Word::Once));
+        let reach = needs_reach.then(|| Reach::new(source, &layouts.live));
+        let mut accesses = Accesses::new(source, &layouts.live);
+        let mut passes = Vec::new();
+        for index in 0..self.kernels.len() {
+            let mut pass = self.pass(index);
+            if pass.once {
+                pass.code = reach.as_ref().map_or_else(|| source.code_key(), |reach| reach.key_of(&pass.name));
+            }
+            let proved = can_prove.then(|| accesses.of(&pass.name)).flatten();
+            pass.accesses = within_qualifiers(proved.as_deref(), &pass.signature);
+            passes.push(pass);
+        }
+        passes
+    }
+
+    fn pass(&self, index: usize) -> Pass {
         let kernel = &self.kernels[index];
         let (notes, summary) = (&kernel.notes, kernel.summary.as_deref());
         let required = kernel.signature.required_group;
@@ -31,7 +57,8 @@ impl Binder<'_> {
             pad: notes.has(Word::Pad),
             once: notes.has(Word::Once),
             swaps: Vec::new(),
-            code: summary.map_or_else(|| self.source.code_key(), |summary| summary.code),
+            code: 0,
+            accesses: Vec::new(),
         };
         let sized_by = pass.memories().find(|(_, usage)| usage.written).or(pass.memories().next());
         pass.sized_by = sized_by.map(|(memory, _)| memory);
@@ -73,6 +100,21 @@ impl Binder<'_> {
             }
         }
     }
+}
+
+/// What a kernel may do with each argument: what its body is proved to, and no more than its qualifiers allow.
+fn within_qualifiers(proved: Option<&[Access]>, signature: &Signature) -> Vec<Access> {
+    let proved = proved.filter(|accesses| accesses.len() == signature.arguments.len());
+    let access = |(index, argument): (usize, &reflection::Argument)| {
+        let mut access = proved.map_or(Access::UNKNOWN, |accesses| accesses[index]);
+        access.may_read &= argument.access != Some(ImageAccess::Write);
+        access.may_write &= match argument.access {
+            Some(image_access) => image_access != ImageAccess::Read,
+            None => argument.space == Space::Global && !argument.constant,
+        };
+        access
+    };
+    signature.arguments.iter().enumerate().map(access).collect()
 }
 
 fn sampler(annotation: &Annotation) -> Result<Sampler, Finding> {

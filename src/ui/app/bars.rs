@@ -4,7 +4,14 @@ use super::App;
 use crate::{
     link::Kind,
     paths,
-    session::Session,
+    session::{
+        Session,
+        core::{
+            command::Command,
+            message::Frame,
+            snapshot::{Snapshot, Status},
+        },
+    },
     ui::{
         action::{Action, MENUS},
         preferences::Tab,
@@ -15,7 +22,7 @@ use crate::{
 use eframe::egui::{self, Align, Layout, RichText, Ui};
 
 impl App {
-    pub(super) fn menu_bar(&mut self, ui: &mut Ui, session: &mut Session) {
+    pub(super) fn menu_bar(&mut self, ui: &mut Ui, snapshot: &Snapshot, session: &Session) {
         egui::MenuBar::new().ui(ui, |ui| {
             ui.spacing_mut().button_padding = egui::vec2(6.0, 3.0);
             for (title, items) in MENUS {
@@ -29,7 +36,7 @@ impl App {
                         match item {
                             Some(Action::Open) => _ = ui.menu_button("Open recent", |ui| self.recent_menu(ui)),
                             Some(Action::FullScreen) => {
-                                _ = ui.menu_button("Render scale", |ui| scale_menu(ui, session))
+                                _ = ui.menu_button("Render scale", |ui| scale_menu(ui, snapshot, session))
                             }
                             _ => {}
                         }
@@ -39,10 +46,10 @@ impl App {
             ui.separator();
             Action::Gallery.button(ui, "Gallery", &mut self.actions);
             ui.separator();
-            Action::Play.button(ui, if session.is_playing() { "Pause" } else { "Play" }, &mut self.actions);
+            Action::Play.button(ui, if snapshot.is_playing { "Pause" } else { "Play" }, &mut self.actions);
             Action::Step.button(ui, "Step", &mut self.actions);
             Action::Reset.button(ui, "Reset", &mut self.actions);
-            let clock = session.clock();
+            let clock = snapshot.clock;
             ui.label(RichText::new(format!("{:.1} s  frame {}", clock.time, clock.frame)).monospace().weak());
         });
     }
@@ -62,7 +69,7 @@ impl App {
         }
     }
 
-    pub(super) fn status_bar(&mut self, ui: &mut Ui, session: &Session) {
+    pub(super) fn status_bar(&mut self, ui: &mut Ui, snapshot: &Snapshot, session: &Session) {
         let palette = Palette::of(ui);
         egui::MenuBar::new().ui(ui, |ui| {
             ui.spacing_mut().button_padding = egui::vec2(5.0, 3.0);
@@ -70,13 +77,13 @@ impl App {
             for tab in Tab::ALL {
                 let (count, color) = match tab {
                     Tab::Problems => {
-                        let all = session.diagnostics();
+                        let all = &snapshot.findings;
                         (
                             all.len(),
                             all.iter().map(|finding| finding.severity).min().map(|worst| palette.severity(worst)),
                         )
                     }
-                    Tab::Console => (session.output.with_lines(|lines, dropped| lines.len() + dropped), None),
+                    Tab::Console => (session.console.with_lines(|lines, dropped| lines.len() + dropped), None),
                     _ => (0, None),
                 };
                 let text = RichText::new(if count > 0 { format!("{} {count}", tab.name()) } else { tab.name().into() });
@@ -88,16 +95,16 @@ impl App {
                 }
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                ui.label(RichText::new(format!("{:6.1} ms", session.frame_time().as_secs_f64() * 1e3)).monospace())
+                ui.label(RichText::new(format!("{:6.1} ms", snapshot.frame_time.as_secs_f64() * 1e3)).monospace())
                     .on_hover_text("The last frame, from the window to the engine and back.");
-                build_state(ui, session);
+                build_state(ui, snapshot);
                 ui.separator();
-                self.link_menu(ui, session);
-                self.device_menu(ui, session);
-                if let Some([width, height]) = session.shown.as_ref().map(|show| show.size()) {
+                self.link_menu(ui, snapshot);
+                self.device_menu(ui, snapshot);
+                if let Some(Frame { show: Some(show), scale, .. }) = &self.frame {
                     ui.separator();
-                    let (scale, chosen) = session.render_scale();
-                    let text = match scale < 1.0 {
+                    let ([width, height], chosen) = (show.size(), snapshot.fixed_scale.is_some());
+                    let text = match *scale < 1.0 {
                         true => RichText::new(format!(
                             "{width}×{height}, {} to {:.0}%",
                             if chosen { "scaled" } else { "slow, so lowered" },
@@ -114,10 +121,13 @@ impl App {
         });
     }
 
-    fn device_menu(&mut self, ui: &mut Ui, session: &Session) {
-        let name =
-            session.device().map_or("no device".into(), |device| device.name.chars().take(28).collect::<String>());
+    fn device_menu(&mut self, ui: &mut Ui, snapshot: &Snapshot) {
+        let name = snapshot
+            .device
+            .as_deref()
+            .map_or("no device".into(), |device| device.name.chars().take(28).collect::<String>());
         ui.menu_button(name, |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             let Some(survey) = self.linking.survey(ui.ctx()) else {
                 ui.weak("Looking for devices…");
                 return;
@@ -127,7 +137,7 @@ impl App {
             }
             for device in &survey.devices {
                 if ui
-                    .radio(session.device() == Some(device), format!("{} ({})", device.name, device.platform))
+                    .radio(snapshot.device.as_deref() == Some(device), format!("{} ({})", device.name, device.platform))
                     .clicked()
                 {
                     self.actions.push(Action::UseDevice(device.index));
@@ -136,8 +146,8 @@ impl App {
         });
     }
 
-    fn link_menu(&mut self, ui: &mut Ui, session: &Session) {
-        let Some(link) = self.screen.as_ref().map(|screen| screen.link()).filter(|_| session.device().is_some()) else {
+    fn link_menu(&mut self, ui: &mut Ui, snapshot: &Snapshot) {
+        let Some(link) = self.screen.as_ref().map(|screen| screen.link()).filter(|_| snapshot.device.is_some()) else {
             return;
         };
         let refusal = self.linking.refusals.last().filter(|_| link == Kind::Copy);
@@ -170,39 +180,51 @@ impl App {
     }
 }
 
-fn build_state(ui: &mut Ui, session: &Session) {
+fn build_state(ui: &mut Ui, snapshot: &Snapshot) {
     let palette = Palette::of(ui);
-    let waiting = session.building().map(|waited| waited.as_secs());
-    if waiting.is_some() {
+    let (word, color, meaning) = match snapshot.status {
+        Status::NoBuild => ("no build", palette.faint, "Nothing has run yet."),
+        Status::Building => ("building", palette.accent, "The newest text is being built."),
+        Status::Draft => ("draft", palette.accent, "A quick build is showing. The final one replaces it by itself."),
+        Status::Updating => {
+            ("updating", palette.accent, "The frame for the present text and values is being computed.")
+        }
+        Status::Final => (
+            "final",
+            palette.good,
+            "The picture is what `kernelpad render` gives for this text, these values and this frame.",
+        ),
+        Status::Continued => (
+            "continued",
+            palette.good,
+            "Your text, built unchanged, goes on from memory that other text or values may have left. Reset starts it afresh.",
+        ),
+        Status::WithErrors => {
+            ("with errors", palette.warning, "Your text runs without the settings that are in error.")
+        }
+        Status::LastGood => ("last good", palette.warning, "The newest text has errors, so an older build is showing."),
+        Status::Stopped => ("stopped", palette.error, "A frame has failed. The banner says why."),
+    };
+    let waited = snapshot.building_since.map(|since| since.elapsed().as_secs());
+    if waited.is_some() {
         ui.ctx().request_repaint_after_secs(1.0);
     }
-    let (text, color, meaning) = match (session.running(), waiting) {
-        (_, Some(seconds @ 2..)) => (
-            format!("building, {seconds} s"),
-            palette.warning,
+    let (text, meaning) = match waited {
+        Some(seconds @ 2..) => (
+            RichText::new(format!("building, {seconds} s")).color(palette.warning),
             "The driver's compiler is slow. The next edit replaces this build.",
         ),
-        (Some(program), _) if program.code.draft && !session.is_behind() => {
-            ("draft".into(), palette.accent, "A quick build is showing. The final one replaces it by itself.")
-        }
-        (_, Some(_)) => ("building".into(), palette.accent, "The newest text is being built."),
-        (Some(_), _) if session.is_behind() && session.diagnostics().iter().any(|finding| finding.is_error()) => {
-            ("last good".into(), palette.warning, "The newest text has errors, so an older build is showing.")
-        }
-        (Some(_), _) => ("final".into(), palette.good, "The picture comes from your text, built unchanged."),
-        (None, _) => ("no build".into(), palette.faint, "Nothing has run yet."),
+        _ => (RichText::new(word).color(color), meaning),
     };
-    ui.add_sized([64.0, ui.available_height()], egui::Label::new(RichText::new(text).color(color)).extend())
-        .on_hover_text(meaning);
+    ui.add_sized([64.0, ui.available_height()], egui::Label::new(text).extend()).on_hover_text(meaning);
 }
 
-fn scale_menu(ui: &mut Ui, session: &mut Session) {
-    let (scale, chosen) = session.render_scale();
+fn scale_menu(ui: &mut Ui, snapshot: &Snapshot, session: &Session) {
     for (name, choice) in
         [("Lower it for slow kernels", None), ("100%", Some(1.0)), ("50%", Some(0.5)), ("25%", Some(0.25))]
     {
-        if ui.radio(chosen.then_some(scale) == choice, name).clicked() {
-            session.set_render_scale(choice);
+        if ui.radio(snapshot.fixed_scale == choice, name).clicked() {
+            session.send(Command::SetRenderScale(choice));
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::{
     diagnostics::fault::Fault,
     engine::Survey,
     link::{Connector, Kind, NoLink, Refusal, Screen},
-    session::{Live, Session},
+    session::{Session, core::snapshot::Snapshot},
     ui::{task::Task, theme::sentence},
     worker::{Client, Launch, Output},
 };
@@ -63,8 +63,8 @@ impl Linking {
     }
 
     /// What names the session's device to another process.
-    pub fn device(&self, session: &Session) -> Option<String> {
-        session.device().map(|device| device.index.to_string()).or(self.first_device.clone())
+    pub fn device(&self, snapshot: &Snapshot) -> Option<String> {
+        snapshot.device.as_deref().map(|device| device.index.to_string()).or(self.first_device.clone())
     }
 
     /// All devices, once they have been asked for.
@@ -75,13 +75,13 @@ impl Linking {
         self.survey.result.as_ref()
     }
 
-    pub fn poll(&mut self, context: &Context, screen: &mut Screen, live: &Live) {
+    pub fn poll(&mut self, context: &Context, screen: &mut Screen, session: &Session) {
         let Some(outcome) = self.connector.as_mut().and_then(|connector| connector.poll(screen.gl(), Duration::ZERO))
         else {
             return;
         };
         let Some(connector) = self.connector.take() else { return };
-        let first = live.lock().device().is_none();
+        let first = session.snapshot().device.is_none();
         match outcome {
             Ok(connection) => {
                 log::info!(
@@ -93,16 +93,16 @@ impl Linking {
                 if connection.worker.is_local() {
                     self.output.capture_stdout();
                 }
-                screen.connect(live, connection);
+                session.connect(screen, connection);
                 (self.wanted, self.refusals, self.error) = (connector.wanted, connector.refusals, None);
                 if !first {
-                    live.lock().notice = Some(format!(
+                    session.tell(format!(
                         "Now over the {} link. That is a reset: time and memory start again.",
                         screen.link().name()
                     ));
                 }
             }
-            Err(why) if !first => live.lock().notice = Some(sentence(&why.to_string())),
+            Err(why) if !first => session.tell(sentence(&why.to_string())),
             Err(why @ NoLink::Device(Fault::NoSuchDevice { .. })) => self.give_up(context, &why),
             Err(why @ NoLink::Refused(_)) if connector.wanted.is_some() => self.give_up(context, &why),
             Err(why) => self.error = Some(why.to_string()),

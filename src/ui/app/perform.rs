@@ -4,11 +4,14 @@ use super::App;
 use crate::{
     build::project::{self, Project},
     folders,
-    headless::batch::Host,
+    headless::worker::RunOptions,
     media::input,
     paths,
     plan::preset::Settings,
-    session::Session,
+    session::{
+        Session,
+        core::{command::Command, snapshot::Snapshot},
+    },
     storage::files,
     ui::{
         action::Action,
@@ -22,7 +25,7 @@ use eframe::egui::{self, Context, Key, ViewportCommand};
 use std::path::Path;
 
 impl App {
-    pub(super) fn perform_actions(&mut self, context: &Context, session: &mut Session) {
+    pub(super) fn perform_actions(&mut self, context: &Context, session: &Session) {
         if self.full_screen && context.input(|input| input.key_pressed(Key::Escape)) {
             self.actions.push(Action::FullScreen);
         }
@@ -32,8 +35,9 @@ impl App {
         }
     }
 
-    fn perform(&mut self, action: Action, context: &Context, session: &mut Session) -> anyhow::Result<()> {
-        let host = Host::on(self.linking.device(session));
+    fn perform(&mut self, action: Action, context: &Context, session: &Session) -> anyhow::Result<()> {
+        let snapshot = session.snapshot();
+        let run_options = RunOptions::on(self.linking.device(&snapshot));
         match action {
             Action::New => self.open(&project::create_untitled(&folders::data().join("sketches"))?, session)?,
             Action::OpenPath(path) => self.open(&path, session)?,
@@ -41,7 +45,7 @@ impl App {
             Action::SaveAs => self.dialogs.choose_path(context, Purpose::SaveAs, session),
             Action::SavePreset => self.dialogs.choose_path(context, Purpose::SavePreset, session),
             Action::Screenshot => self.screenshot_is_due = true,
-            Action::Record => self.dialogs.open(Form::record(session)),
+            Action::Record => self.dialogs.open(Form::record(&snapshot)),
             Action::Export => self.dialogs.open(Form::Export),
             Action::Reference => self.dialogs.reference = !self.dialogs.reference,
             Action::Gallery => self.gallery.toggle(),
@@ -52,7 +56,7 @@ impl App {
                 self.workspace.save()?;
                 let path = &self.workspace.documents.get(self.workspace.active).context("no file is open")?.path;
                 open::that_detached(path).with_context(|| format!("no program opens {}", path.display()))?;
-                session.notice = Some(format!("Save {} in any editor, and the picture follows.", path.display()));
+                session.tell(format!("Save {} in any editor, and the picture follows.", path.display()));
             }
             Action::Quit => context.send_viewport_cmd(ViewportCommand::Close),
             Action::QuitAnyway => {
@@ -60,17 +64,19 @@ impl App {
                 self.actions.push(Action::Quit);
             }
             Action::SwitchToRivalText => self.workspace.switch_to_rival_text(session),
-            Action::Play => session.set_playing(!session.is_playing()),
-            Action::Step => session.step(),
-            Action::Reset => session.reset(),
-            Action::Stop => session.stop(),
+            Action::Play => session.send(Command::SetPlaying(!snapshot.is_playing)),
+            Action::Step => session.send(Command::Step),
+            Action::Reset => session.send(Command::Reset),
+            // A kernel that hangs in this very process only ends with it.
+            Action::Stop if snapshot.is_local => self.is_stuck = snapshot.slow_frame.is_some(),
+            Action::Stop => session.send(Command::Stop),
             Action::CheckMemory | Action::CheckDevices => {
                 self.preferences.tab = Some(Tab::Problems);
-                self.problems.check(context, session, host, action == Action::CheckMemory);
+                self.problems.check(context, &snapshot, run_options, action == Action::CheckMemory);
             }
             Action::Tune => {
                 self.preferences.tab = Some(Tab::Profiler);
-                self.profiler.tune(context, session, host);
+                self.profiler.tune(context, session, run_options);
             }
             Action::ToggleEditor => self.preferences.editor ^= true,
             Action::ToggleParameters => self.preferences.parameters ^= true,
@@ -86,13 +92,13 @@ impl App {
             Action::ZoomOut => egui::gui_zoom::zoom_out(context),
             Action::ZoomReset => context.set_zoom_factor(1.0),
             Action::UseDevice(index) => self.linking.switch(Some(index.to_string()), None),
-            Action::UseLink(link) => self.linking.switch(host.launch.device, link),
+            Action::UseLink(link) => self.linking.switch(run_options.launch.device, link),
             editing => {
                 self.preferences.editor = true;
                 self.editor.perform(
                     &editing,
                     &mut self.workspace,
-                    &[session.diagnostics(), self.problems.checked(session)].concat(),
+                    &[snapshot.findings.clone(), self.problems.checked(&snapshot)].concat(),
                 );
             }
         }
@@ -100,7 +106,7 @@ impl App {
     }
 
     /// A file that holds no text is data for the kernels that are open.
-    fn open(&mut self, path: &Path, session: &mut Session) -> anyhow::Result<()> {
+    fn open(&mut self, path: &Path, session: &Session) -> anyhow::Result<()> {
         let project = if paths::is_built_in(path) {
             Project::at(path.into())
         } else {
@@ -119,7 +125,7 @@ impl App {
         Ok(())
     }
 
-    pub(super) fn take_dropped_files(&mut self, context: &Context, session: &mut Session) {
+    pub(super) fn take_dropped_files(&mut self, context: &Context, session: &Session) {
         let Some(path) =
             context.input(|input| input.raw.dropped_files.first().map(|file| files::absolute(file.path())))
         else {
@@ -132,8 +138,8 @@ impl App {
         }
     }
 
-    pub(super) fn show_dialogs(&mut self, context: &Context, session: &mut Session) {
-        let host = Host::on(self.linking.device(session));
+    pub(super) fn show_dialogs(&mut self, context: &Context, snapshot: &Snapshot, session: &Session) {
+        let run_options = RunOptions::on(self.linking.device(snapshot));
         let Some((purpose, path)) = self.dialogs.show(context, session, &mut self.actions) else { return };
         let outcome = match purpose {
             Purpose::Open => self.open(&path, session),
@@ -141,10 +147,10 @@ impl App {
             Purpose::SavePreset => self.workspace.save_preset(session, &path),
             Purpose::Screenshot(picture) => self.save_screenshot(picture, &path, session),
             Purpose::Record(recording) => {
-                self.dialogs.record(context, session, host, recording, self.canvas.camera, path)
+                self.dialogs.record(context, session, run_options, recording, self.canvas.camera, path)
             }
             Purpose::Export(language) => {
-                self.dialogs.export(context, session, host, language, path);
+                self.dialogs.export(context, session, run_options, language, path);
                 Ok(())
             }
         };
@@ -156,10 +162,10 @@ fn is_kernel_or_preset(path: &Path) -> bool {
     matches!(&*paths::extension(path), "cl" | "ocl" | "opencl" | "c" | "h" | "txt" | "toml")
 }
 
-fn report(session: &mut Session, outcome: anyhow::Result<()>) {
-    if let Err(error) = outcome {
-        session.notice = Some(format!("{error:#}")).map(|why| {
-            if why.split(' ').next().is_some_and(|first| first.contains('.')) { why } else { sentence(&why) }
-        });
-    }
+fn report(session: &Session, outcome: anyhow::Result<()>) {
+    let Err(error) = outcome else { return };
+    let why = format!("{error:#}");
+    // A file's name keeps its spelling.
+    let begins_with_file = why.split(' ').next().is_some_and(|first| first.contains('.'));
+    session.tell(if begins_with_file { why } else { sentence(&why) });
 }

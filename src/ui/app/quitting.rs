@@ -12,7 +12,7 @@ impl App {
         if self.may_lose_work || !context.input(|input| input.viewport().close_requested()) {
             return;
         }
-        if let Some(risk) = self.workspace.at_risk(&mut self.live.lock()) {
+        if let Some(risk) = self.workspace.at_risk(&self.session) {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
             context.send_viewport_cmd(ViewportCommand::Minimized(false));
             self.dialogs.open(Form::Quit(sentence(&risk)));
@@ -21,21 +21,21 @@ impl App {
 
     /// Starts the app anew over `copy`, with text, values and layout as they are, and leaves.
     pub(super) fn relaunch(&mut self) {
-        let session = &mut *self.live.lock();
-        session.stuck = false;
+        let session = &*self.session;
         if let Some(risk) = self.workspace.at_risk(session) {
-            session.notice = Some(format!("Stop starts kernelpad anew, so save first. {}", sentence(&risk)));
+            session.tell(format!("Stop starts kernelpad anew, so save first. {}", sentence(&risk)));
             return;
         }
         self.workspace.release(session);
+        let snapshot = session.snapshot();
         let mut command = std::process::Command::new(worker::program());
         command
-            .args(session.snapshot().arguments())
+            .args(snapshot.project_with_values().arguments())
             .arg("--link=copy")
-            .args(self.linking.device(session).map(|device| format!("--device={device}")));
+            .args(self.linking.device(&snapshot).map(|device| format!("--device={device}")));
         match command.stdout(std::process::Stdio::null()).spawn() {
             Ok(_) => worker::leave(),
-            Err(error) => session.notice = Some(format!("kernelpad cannot start itself anew: {error}")),
+            Err(error) => session.tell(format!("kernelpad cannot start itself anew: {error}")),
         }
     }
 }

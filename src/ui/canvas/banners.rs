@@ -1,13 +1,15 @@
 //! Words on the canvas: why there is no picture, and what has just happened.
 
+use super::notices::Notices;
 use crate::{
-    session::Session,
+    session::core::snapshot::Snapshot,
     ui::{
         action::Action,
         theme::{Palette, paragraph, sentence},
     },
 };
 use eframe::egui::{self, Align, Color32, Frame, Layout, Rect, RichText, Ui, UiBuilder};
+use std::time::Instant;
 
 /// Stands in for a picture.
 pub fn explain(ui: &mut Ui, title: &str, text: &str) {
@@ -24,59 +26,35 @@ pub fn explain(ui: &mut Ui, title: &str, text: &str) {
 }
 
 /// They lie over the picture, so that their coming and going never resizes it.
-pub fn banners(ui: &mut Ui, room: Rect, session: &mut Session, actions: &mut Vec<Action>) {
+pub fn banners(ui: &mut Ui, room: Rect, snapshot: &Snapshot, notices: &mut Notices, actions: &mut Vec<Action>) {
     let palette = Palette::of(ui);
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(room.shrink(8.0)));
-    let mut banner = |color: Color32, contents: &mut dyn FnMut(&mut Ui)| {
-        Frame::popup(ui.style()).stroke((1.0, color)).inner_margin(8).show(ui, contents);
-    };
-    if let Some(slow) = session.slow_frame() {
-        banner(palette.warning, &mut |ui| {
-            ui.ctx().request_repaint_after_secs(0.1);
+    if let Some(slow) = &snapshot.slow_frame {
+        ui.ctx().request_repaint_after_secs(0.1);
+        let stop = if snapshot.is_local { "Stop, and restart over the copy link" } else { "Stop" };
+        banner(ui, palette.warning, |ui| {
             ui.horizontal_wrapped(|ui| {
-                ui.label(format!("{} has run for {:.1} s.", slow.subject, slow.age.as_secs_f32()));
-                Action::Stop.button(
-                    ui,
-                    if session.is_local() { "Stop, and restart over the copy link" } else { "Stop" },
-                    actions,
-                );
+                ui.label(slow.describe("has", Instant::now()) + ".");
+                Action::Stop.button(ui, stop, actions);
             });
         });
     }
-    if let Some(halt) = session.halted() {
-        banner(palette.error, &mut |ui| {
-            paragraph(ui, RichText::new(sentence(&halt.message)).color(palette.error));
-            paragraph(
-                ui,
-                format!(
-                    "{} It runs again, from the start, at your next edit or new value.",
-                    halt.hint.as_deref().unwrap_or_default()
-                )
-                .trim(),
-            );
+    if let Some(stoppage) = &snapshot.stoppage {
+        let hint = stoppage.hint.as_deref().unwrap_or_default();
+        banner(ui, palette.error, |ui| {
+            paragraph(ui, RichText::new(sentence(&stoppage.message)).color(palette.error));
+            paragraph(ui, format!("{hint} It runs again, from the start, at your next edit or new value.").trim());
             ui.horizontal(|ui| {
                 Action::CheckMemory.button(ui, "Check memory", actions);
                 Action::Reset.button(ui, "Run again", actions);
             });
         });
     }
-    let Some(notice) = session.notice.clone() else { return };
-    banner(palette.accent, &mut |ui| {
-        paragraph(ui, &notice);
-        // Long enough to read it, and longer while the pointer is on it.
-        let (id, now) = (egui::Id::unique("notice"), ui.input(|input| input.time));
-        let known = ui
-            .data(|data| data.get_temp::<(String, f64)>(id))
-            .filter(|(text, _)| *text == notice && !ui.ui_contains_pointer());
-        let since = known.map_or(now, |(_, since)| since);
-        let left = 6.0 + notice.len() as f64 / 12.0 - (now - since);
-        if ui.small_button("OK").clicked() || left <= 0.0 {
-            session.notice = None;
-            ui.data_mut(|data| data.remove::<(String, f64)>(id));
-            ui.ctx().request_repaint();
-        } else {
-            ui.data_mut(|data| data.insert_temp(id, (notice.clone(), since)));
-            ui.ctx().request_repaint_after_secs(left as f32);
-        }
-    });
+    if !notices.is_empty() {
+        banner(ui, palette.accent, |ui| notices.show(ui));
+    }
+}
+
+fn banner(ui: &mut Ui, color: Color32, contents: impl FnOnce(&mut Ui)) {
+    Frame::popup(ui.style()).stroke((1.0, color)).inner_margin(8).show(ui, contents);
 }

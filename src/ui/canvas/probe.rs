@@ -2,8 +2,12 @@
 
 use super::placement::Placement;
 use crate::{
+    build::order::Focus,
     plan::job::Range,
-    session::{Session, inspection::Answers},
+    session::{
+        Session,
+        core::{command::Command, inspection::Answers, snapshot::Snapshot},
+    },
 };
 use eframe::egui::{self, Color32, Rect, Response, RichText, StrokeKind, Ui};
 
@@ -53,16 +57,22 @@ pub(super) fn show(ui: &Ui, response: &Response, placement: Placement, answers: 
 }
 
 /// A click makes one work-item the only one that prints.
-pub(super) fn choose_printer(ui: &Ui, response: &Response, placement: Placement, session: &mut Session) {
-    let prints = || session.loaded().is_some_and(|loaded| loaded.source.text.contains("printf"));
+pub(super) fn choose_printer(
+    ui: &Ui,
+    response: &Response,
+    placement: Placement,
+    snapshot: &Snapshot,
+    session: &Session,
+) {
+    let prints = || snapshot.loaded.as_ref().is_some_and(|loaded| loaded.source.text.contains("printf"));
     if let Some(pixel) = response
         .interact_pointer_pos()
         .filter(|_| response.clicked() && prints())
         .and_then(|position| placement.pixel(position))
     {
-        session.set_focus(Some((pixel, placement.size.x as usize)));
+        session.send(Command::SetFocus(Some(Focus { pixel, width: placement.size.x as usize })));
     }
-    if let Some((pixel, _)) = session.focus() {
+    if let Some(Focus { pixel, .. }) = snapshot.focus {
         outline(ui, response.rect, placement.block(pixel, [1, 1]).expand(2.0), Color32::LIGHT_GREEN);
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     media::{input, movie::Destination},
     paths,
     plan::{DEFAULT_CANVAS, MAX_SIDE, contents::Raw, number::Scalar},
-    session::Session,
+    session::{Session, core::snapshot::Snapshot},
     source::annotation::quote,
     storage::files,
     ui::{
@@ -51,11 +51,10 @@ pub fn write_export(export: &Export, folder: &Path) -> String {
     }
 }
 
-fn load(session: &mut Session, memory: &str, path: &Path, raw: Option<Raw>) {
+fn load(session: &Session, memory: &str, path: &Path, raw: Option<Raw>) {
     let raw = raw.map(|Raw { scalar, size: [width, height] }| format!(" raw {} {width} {height}", scalar.code()));
     session.annotate(memory, &format!("@load {}{}", quote(&path.to_string_lossy()), raw.unwrap_or_default()));
-    session.notice =
-        Some(format!("`{memory}` now loads {}. Save the values as a preset to keep that.", paths::name(path)));
+    session.tell(format!("`{memory}` now loads {}. Save the values as a preset to keep that.", paths::name(path)));
 }
 
 fn sides(ui: &mut Ui, [width, height]: &mut [usize; 2]) {
@@ -65,8 +64,8 @@ fn sides(ui: &mut Ui, [width, height]: &mut [usize; 2]) {
 }
 
 impl Form {
-    pub fn record(session: &Session) -> Self {
-        let size = session.program().and_then(|program| program.plan.canvas).unwrap_or(DEFAULT_CANVAS);
+    pub fn record(snapshot: &Snapshot) -> Self {
+        let size = snapshot.program.as_ref().and_then(|program| program.plan.canvas).unwrap_or(DEFAULT_CANVAS);
         Self::Record(Recording {
             size,
             timeline: Timeline { frames: 150, fps: 30.0, start: 0.0 },
@@ -91,10 +90,9 @@ impl Form {
     }
 
     /// `None` where there is nothing to ask.
-    pub(super) fn bind(path: PathBuf, session: &mut Session) -> Option<Self> {
-        let Some(program) = session.program().cloned() else {
-            session.notice =
-                Some(format!("{} is data, and no kernel has built yet to load it into.", paths::name(&path)));
+    pub(super) fn bind(path: PathBuf, session: &Session) -> Option<Self> {
+        let Some(program) = session.snapshot().program.clone() else {
+            session.tell(format!("{} is data, and no kernel has built yet to load it into.", paths::name(&path)));
             return None;
         };
         let mut read: Vec<_> = program.plan.memories.iter().filter(|memory| memory.usage.read).collect();
@@ -103,7 +101,7 @@ impl Form {
         }
         let headed = input::has_header(&path);
         match &read[..] {
-            [] => session.notice = Some("No kernel reads an image or a buffer. Add an argument such as `read_only image2d_t photo`, and then load the file again.".into()),
+            [] => session.tell("No kernel reads an image or a buffer. Add an argument such as `read_only image2d_t photo`, and then load the file again."),
             [only] if headed => load(session, &only.name, &path, None),
             [first, ..] => {
                 let scalar = first.element.uniform().map_or(Scalar::U8, |(scalar, _)| scalar);
@@ -118,7 +116,7 @@ impl Form {
     pub(super) fn show(
         &mut self,
         ui: &mut Ui,
-        session: &mut Session,
+        session: &Session,
         actions: &mut Vec<Action>,
     ) -> Option<(Purpose, Option<PathBuf>)> {
         match self {
@@ -174,7 +172,7 @@ impl Form {
                 ui.heading("Overwrite these files?");
                 let names: Vec<_> = export.clashes(folder).iter().map(|path| path.display().to_string()).collect();
                 if conclude(ui, "Overwrite", Some(&names.join("\n"))) {
-                    session.notice = Some(write_export(export, folder));
+                    session.tell(write_export(export, folder));
                     ui.close();
                 }
                 None

@@ -1,7 +1,7 @@
 //! What a path is chosen for.
 
-use crate::{export::Language, headless::batch::Timeline, paths, session::Session, storage::files};
-use std::path::PathBuf;
+use crate::{export::Language, headless::batch::Timeline, paths, storage::files};
+use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
 pub enum Purpose {
@@ -35,8 +35,7 @@ impl Purpose {
         }
     }
 
-    pub(super) fn suggestion(&self, session: &Session) -> PathBuf {
-        let target = &session.project().target;
+    pub(super) fn suggestion(&self, target: &Path) -> PathBuf {
         let ending = match self {
             Self::Open => {
                 return files::absolute(if paths::is_built_in(target) { "-".as_ref() } else { target })
@@ -48,6 +47,6 @@ impl Purpose {
             Self::Record(recording) => recording.ending,
             Self::Export(_) => "-host",
         };
-        Self::Open.suggestion(session).join(paths::stem(target) + ending)
+        Self::Open.suggestion(target).join(paths::stem(target) + ending)
     }
 }

@@ -4,11 +4,12 @@ use super::table;
 use crate::{
     plan::{
         memory::{Levels, Memory},
+        showing,
         statistics::{BINS, Statistics},
     },
-    session::{
-        Session,
+    session::core::{
         inspection::{Questions, View},
+        snapshot::Snapshot,
     },
     ui::theme::{Palette, pages, paragraph},
 };
@@ -51,19 +52,19 @@ fn choose<T: PartialEq + Clone>(
 }
 
 impl Inspector {
-    pub fn show(&mut self, ui: &mut Ui, session: &Session, questions: &mut Questions) {
-        let Some(program) = session.running() else {
+    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, questions: &mut Questions) {
+        let Some(program) = snapshot.running.as_ref() else {
             ui.weak("Nothing is running.");
             return;
         };
-        let (plan, Some(scope)) = (&program.plan, session.scope(program)) else { return };
+        let (plan, Some(scope)) = (&program.plan, snapshot.scope(program)) else { return };
         let shown = plan.display.as_ref().map(|display| display.memory);
         let Some(index) = self.memory.as_ref().and_then(|name| plan.memory(name)).or(shown) else {
             ui.weak("The kernels have no memory.");
             return;
         };
         let memory = &plan.memories[index];
-        let statistics = session
+        let statistics = snapshot
             .answers
             .statistics
             .as_ref()
@@ -112,14 +113,14 @@ impl Inspector {
                 )
             });
             match (self.page, statistics) {
-                (Page::Table, _) => table::show(ui, &scope, index, &session.answers, questions),
+                (Page::Table, _) => table::show(ui, &scope, index, &snapshot.answers, questions),
                 (page, Some(statistics)) => chart(ui, statistics, memory, page),
                 _ => {}
             }
         });
         // Vertices and tables stay as they are until a memory is asked for by name.
-        let as_picture = self.memory.is_some()
-            || matches!(crate::plan::schedule::show(&scope), Ok(Some(crate::plan::job::Show::Picture(_))));
+        let as_picture =
+            self.memory.is_some() || matches!(showing::show(&scope), Ok(Some(crate::plan::job::Show::Picture(_))));
         questions.view =
             as_picture.then(|| View { memory: memory.name.clone(), channel: self.channel, levels: self.levels });
         questions.after = self.after.clone().filter(|name| plan.passes.iter().any(|pass| pass.name == *name));

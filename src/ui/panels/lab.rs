@@ -3,7 +3,7 @@
 use crate::{
     lab::{Phase, experiment::Mistake, frames::Way, reason},
     link::{Kind, LinkError, Refusal, Screen},
-    session::Session,
+    session::core::snapshot::Snapshot,
     trace::Call,
     ui::{
         task::Task,
@@ -44,9 +44,9 @@ enum Page {
 
 impl Lab {
     /// Begins a frame of the window. `engine` has the engine's calls if it brings a new picture.
-    pub fn note_frame(&mut self, engine: Option<Vec<Call>>, gl: Vec<Call>) {
-        let whole = engine.as_ref().is_some_and(|calls| !calls.is_empty());
-        let last = std::mem::replace(&mut *self.gathering.lock(), [engine.unwrap_or_default(), gl].concat());
+    pub fn note_frame(&mut self, engine: Option<&[Call]>, gl: Vec<Call>) {
+        let whole = engine.is_some_and(|calls| !calls.is_empty());
+        let last = std::mem::replace(&mut *self.gathering.lock(), [engine.unwrap_or_default(), &gl].concat());
         if std::mem::replace(&mut self.whole, whole) && self.refreshed.is_none_or(|at| at.elapsed() > REFRESH) {
             (self.frame, self.refreshed) = (last, Some(Instant::now()));
         }
@@ -56,7 +56,7 @@ impl Lab {
         self.gathering.clone()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &Session, screen: Option<&Screen>, device: Option<String>) {
+    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, screen: Option<&Screen>, device: Option<String>) {
         ui.horizontal(|ui| {
             pages(
                 ui,
@@ -71,14 +71,14 @@ impl Lab {
             ui.ctx().request_repaint();
         }
         egui::ScrollArea::vertical().id_salt(self.page as u8).auto_shrink(false).show(ui, |ui| match self.page {
-            Page::Calls => self.calls(ui, session, screen),
+            Page::Calls => self.calls(ui, snapshot, screen),
             Page::Links => self.links(ui, device),
             Page::Experiments => self.experiments(ui, device),
         });
     }
 
-    fn calls(&self, ui: &mut Ui, session: &Session, screen: Option<&Screen>) {
-        if self.frame.is_empty() && !session.is_playing() {
+    fn calls(&self, ui: &mut Ui, snapshot: &Snapshot, screen: Option<&Screen>) {
+        if self.frame.is_empty() && !snapshot.is_playing {
             ui.weak("Play or step, to record a frame.");
         }
         timeline(ui, &self.frame, screen.is_some_and(|screen| screen.link() == Kind::Copy));

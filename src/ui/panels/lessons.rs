@@ -1,7 +1,7 @@
 //! A lesson beside the editor: its text, its target, and how far the learner is from it.
 
 use crate::{
-    headless::batch::Host,
+    headless::worker::RunOptions,
     lesson::{Judgement, Lesson},
     session::Session,
     storage::files::Files,
@@ -66,7 +66,7 @@ impl Lessons {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        session: &mut Session,
+        session: &Session,
         workspace: &mut Workspace,
         preferences: &mut Preferences,
         device: Option<String>,
@@ -80,10 +80,11 @@ impl Lessons {
                     (preferences.editor, preferences.tab) =
                         (true, Tab::ALL.into_iter().find(|tab| tab.name().eq_ignore_ascii_case(panel)));
                 }
-                Err(error) => session.notice = Some(format!("The lesson cannot begin: {error:#}")),
+                Err(error) => session.tell(format!("The lesson cannot begin: {error:#}")),
             }
         }
-        self.attempt.take_if(|attempt| attempt.file != session.project().target);
+        let snapshot = session.snapshot();
+        self.attempt.take_if(|attempt| attempt.file != snapshot.project.target);
         ui.add_space(6.0);
         let Some(attempt) = &mut self.attempt else { return self.contents(ui) };
         let (lesson, index) = (&self.course[attempt.index], attempt.index);
@@ -141,7 +142,7 @@ impl Attempt {
         &mut self,
         context: &Context,
         lesson: &Lesson,
-        session: &mut Session,
+        session: &Session,
         workspace: &mut Workspace,
         device: Option<String>,
     ) {
@@ -152,27 +153,24 @@ impl Attempt {
                 if judgement.passed
                     && let Err(error) = workspace.save().and_then(|()| lesson.mark_passed())
                 {
-                    session.notice = Some(format!("Your progress cannot be kept: {error:#}"));
+                    session.tell(format!("Your progress cannot be kept: {error:#}"));
                 }
                 (self.targets, self.verdict) = (Some(targets), Some((judgement.passed, judgement.message)));
             }
             Some(Err(error)) => self.verdict = Some((false, format!("the lesson cannot be checked: {error:#}"))),
             None => {}
         }
+        let snapshot = session.snapshot();
         // The final build is in the cache by now, so judging only runs it.
-        if session.device().is_none()
-            || !session.is_built()
-            || self.judged == Some(session.revision())
-            || self.judging.is_running()
-        {
+        if !snapshot.is_built() || self.judged == Some(snapshot.revision) || self.judging.is_running() {
             return;
         }
-        self.judged = Some(session.revision());
-        let (lesson, answer, known) = (lesson.clone(), session.project().clone(), self.targets.clone());
+        self.judged = Some(snapshot.revision);
+        let (lesson, answer, known) = (lesson.clone(), snapshot.project.clone(), self.targets.clone());
         self.judging.start(context, move |_| {
-            let host = Host::on(device);
-            let targets = known.map_or_else(|| lesson.targets(&host).map(Arc::new), Ok)?;
-            let judgement = lesson.judge(&answer, &targets, &host)?;
+            let run_options = RunOptions::on(device);
+            let targets = known.map_or_else(|| lesson.targets(&run_options).map(Arc::new), Ok)?;
+            let judgement = lesson.judge(&answer, &targets, &run_options)?;
             Ok((targets, judgement))
         });
     }

@@ -7,7 +7,10 @@ use crate::{
         scope::{Scope, Values},
         types::lane_name,
     },
-    session::Session,
+    session::{
+        Session,
+        core::{command::Command, snapshot::Snapshot},
+    },
     ui::{
         action::Action,
         theme::{self, paragraph},
@@ -15,17 +18,17 @@ use crate::{
 };
 use eframe::egui::{self, DragValue, RichText, Slider, SliderClamping, Ui};
 
-pub fn show(ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
-    let preset = session.loaded().map(|loaded| loaded.preset.clone()).unwrap_or_default();
+pub fn show(ui: &mut Ui, snapshot: &Snapshot, session: &Session, actions: &mut Vec<Action>) {
+    let preset = snapshot.loaded.as_ref().map(|loaded| loaded.preset.clone()).unwrap_or_default();
     ui.add_space(6.0);
     ui.heading(if preset.title.is_empty() { "Parameters" } else { &preset.title });
     if !preset.description.is_empty() {
         paragraph(ui, RichText::new(&preset.description).weak());
     }
     ui.separator();
-    let Some(program) = session.program().cloned() else { return };
+    let Some(program) = snapshot.program.clone() else { return };
     let (parameters, unmoved) = (&program.plan.parameters, Values::new());
-    let Some(scope) = session.scope(&program) else { return };
+    let Some(scope) = snapshot.scope(&program) else { return };
     let start = Scope::new(&program.plan, scope.device, &unmoved, scope.canvas);
     let numbers = |scope: &Scope, index| scope.parameter(index).unwrap_or_default();
     let values: Vec<_> = (0..parameters.len()).map(|index| (numbers(&scope, index), numbers(&start, index))).collect();
@@ -39,13 +42,15 @@ pub fn show(ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
         }
     }
     for group in groups {
-        let mut rows = |ui: &mut Ui| {
+        let rows = |ui: &mut Ui| {
             for (parameter, (now, start)) in parameters
                 .iter()
                 .zip(&values)
                 .filter(|(parameter, (now, _))| parameter.group == group && !now.is_empty())
             {
-                ui.push_id(&parameter.name, |ui| row(ui, session, parameter, now, start));
+                ui.push_id(&parameter.name, |ui| {
+                    row(ui, session, parameter, snapshot.is_moved(&parameter.name), now, start)
+                });
             }
         };
         if group.is_empty() {
@@ -59,10 +64,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
     ui.separator();
 }
 
-fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number], start: &[Number]) {
+fn row(ui: &mut Ui, session: &Session, parameter: &Parameter, moved: bool, now: &[Number], start: &[Number]) {
     let mut lanes: Vec<_> = now.iter().map(|number| number.real()).collect();
     let name = parameter.name.strip_prefix(&format!("{}.", parameter.group)).unwrap_or(&parameter.name);
-    let moved = session.is_moved(&parameter.name);
     ui.spacing_mut().item_spacing.y = 1.0;
     let heading = ui.horizontal(|ui| {
         let label = match &parameter.widget {
@@ -76,7 +80,7 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
             _ => ui.label(name),
         };
         match &parameter.widget {
-            Widget::Button if label.clicked() => session.press(&parameter.name),
+            Widget::Button if label.clicked() => session.send(Command::Press(parameter.name.clone())),
             Widget::Color => color(ui, &mut lanes, parameter.white(), label.id),
             Widget::Choice(choices) => {
                 let chosen = choices.get(lanes[0] as usize).cloned().unwrap_or_else(|| lanes[0].to_string());
@@ -104,7 +108,7 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
                 .on_hover_text("Back to its start")
                 .clicked()
         {
-            session.set_value(&parameter.name, None);
+            session.send(Command::SetValue { name: parameter.name.clone(), numbers: None });
         }
         if parameter.tooltip.is_empty() { label.id } else { label.on_hover_text(&parameter.tooltip).id }
     });
@@ -135,8 +139,8 @@ fn row(ui: &mut Ui, session: &mut Session, parameter: &Parameter, now: &[Number]
         };
         let numbers: Vec<_> = lanes.iter().zip(now).map(number).collect();
         match numbers.iter().try_for_each(|&number| parameter.scalar.check(number)) {
-            Ok(()) => session.set_value(&parameter.name, Some(numbers)),
-            Err(why) => session.notice = Some(format!("{why}.")),
+            Ok(()) => session.send(Command::SetValue { name: parameter.name.clone(), numbers: Some(numbers) }),
+            Err(why) => session.tell(format!("{why}.")),
         }
     }
 }

@@ -11,7 +11,10 @@ use crate::{
         pixels::{Layout, Pixels},
         scope::Scope,
     },
-    session::Session,
+    session::{
+        Session,
+        core::{command::Command, snapshot::Snapshot},
+    },
     ui::theme::{self, paragraph},
 };
 use eframe::egui::{self, CollapsingHeader, ComboBox, RichText, Ui};
@@ -19,17 +22,17 @@ use eframe::egui::{self, CollapsingHeader, ComboBox, RichText, Ui};
 /// Annotations to add, each with its target.
 type Changes = Vec<(String, String)>;
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
-    sections(ui, session);
+pub fn show(ui: &mut Ui, snapshot: &Snapshot, session: &Session) {
+    sections(ui, snapshot, session);
     // An override may be the very reason why there is no program.
-    if !session.project().settings.annotate.is_empty() && ui.button("Undo these overrides").clicked() {
-        session.clear_annotations();
+    if !snapshot.project.settings.annotate.is_empty() && ui.button("Undo these overrides").clicked() {
+        session.send(Command::ClearOverrides);
     }
 }
 
-fn sections(ui: &mut Ui, session: &mut Session) {
-    let Some(program) = session.program().cloned() else { return };
-    let Some(scope) = session.scope(&program) else { return };
+fn sections(ui: &mut Ui, snapshot: &Snapshot, session: &Session) {
+    let Some(program) = snapshot.program.clone() else { return };
+    let Some(scope) = snapshot.scope(&program) else { return };
     let (plan, mut changes) = (&program.plan, Changes::new());
     let section = |title: &str, open| CollapsingHeader::new(RichText::new(title).strong()).default_open(open);
     if let Some(display) = &plan.display {

@@ -1,14 +1,15 @@
 //! All findings in a list, with those of the memory check and of other devices.
 
 use crate::{
+    build::reader::Reader,
     diagnostics::fault::Fault,
     finding::Finding,
     headless::{
-        batch::Host,
         check::{Checker, Verdict, check_memory},
+        worker::RunOptions,
     },
     paths,
-    session::Session,
+    session::core::snapshot::Snapshot,
     ui::{
         action::Action,
         task::Task,
@@ -26,24 +27,27 @@ pub struct Problems {
 
 impl Problems {
     /// Starts a check under Oclgrind, or else on all devices.
-    pub fn check(&mut self, context: &Context, session: &Session, host: Host, memory: bool) {
-        let project = session.snapshot();
+    pub fn check(&mut self, context: &Context, snapshot: &Snapshot, run_options: RunOptions, memory: bool) {
+        let project = snapshot.project_with_values();
         (self.task.result, self.text) = (None, project.load().ok().map(|loaded| loaded.source.text.clone()));
         self.task.start(context, move |_| match memory {
-            true => Ok(vec![check_memory(&project, host.timeout)?]),
-            false => Checker::for_all_devices(&host)?.iter_mut().map(|checker| checker.check(&project)).collect(),
+            true => Ok(vec![check_memory(&project, run_options.timeout)?]),
+            false => Checker::for_all_devices(&run_options)?
+                .iter_mut()
+                .map(|checker| checker.check(&project, &mut Reader::default()))
+                .collect(),
         });
     }
 
-    fn is_current(&self, session: &Session) -> bool {
-        self.text.as_ref() == session.loaded().map(|loaded| &loaded.source.text)
+    fn is_current(&self, snapshot: &Snapshot) -> bool {
+        self.text.as_ref() == snapshot.loaded.as_ref().map(|loaded| &loaded.source.text)
     }
 
     /// The errors that the last check found, while the text is the one that it saw.
-    pub fn checked(&mut self, session: &Session) -> Vec<Finding> {
+    pub fn checked(&mut self, snapshot: &Snapshot) -> Vec<Finding> {
         self.task.is_running();
-        let verdicts = self.task.result.iter().flatten().flatten().filter(|_| self.is_current(session));
-        let own = session.diagnostics();
+        let verdicts = self.task.result.iter().flatten().flatten().filter(|_| self.is_current(snapshot));
+        let own = &snapshot.findings;
         let named = verdicts.flat_map(|verdict| {
             let new = verdict.findings.iter().filter(|finding| finding.is_error() && !own.contains(finding));
             new.map(|finding| Finding {
@@ -54,7 +58,7 @@ impl Problems {
         named.collect()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
+    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, actions: &mut Vec<Action>) {
         let palette = Palette::of(ui);
         ui.horizontal(|ui| {
             Action::CheckMemory.button(ui, "Check memory", actions);
@@ -64,9 +68,9 @@ impl Problems {
             }
         });
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            let own = session.diagnostics();
+            let own = &snapshot.findings;
             own.iter().for_each(|finding| row(ui, finding, actions));
-            match self.task.result.as_ref().filter(|_| self.is_current(session)) {
+            match self.task.result.as_ref().filter(|_| self.is_current(snapshot)) {
                 None if own.is_empty() => _ = ui.weak("No problems."),
                 None => {}
                 Some(Err(fault)) => {

@@ -2,12 +2,16 @@
 
 use crate::{
     headless::{
-        batch::Host,
         tune::{Sweep, tune},
+        worker::RunOptions,
     },
     session::{
         Session,
-        profile::{Profile, median},
+        core::{
+            command::Command,
+            profile::{Profile, median},
+            snapshot::Snapshot,
+        },
     },
     ui::{
         action::Action,
@@ -35,25 +39,28 @@ enum Page {
 }
 
 impl Profiler {
-    pub fn tune(&mut self, context: &Context, session: &mut Session, host: Host) {
-        let mut project = session.snapshot();
-        project.settings.size = session.program().and_then(|program| Some(session.scope(program)?.canvas));
+    pub fn tune(&mut self, context: &Context, session: &Session, run_options: RunOptions) {
+        let snapshot = session.snapshot();
+        let project = snapshot.project_as_shown();
+        self.page = Page::Tuner;
+        self.tuning.result = None;
         // Frames on the same device would spoil its timings.
-        (self.page, self.tuning.result, self.resume) = (Page::Tuner, None, self.resume || session.is_playing());
-        session.set_playing(false);
+        self.resume |= snapshot.is_playing;
+        session.send(Command::SetPlaying(false));
         self.tuning.start(context, move |progress| {
-            tune(&project, &host, |done, total| progress.report(done, total)).map_err(|failure| failure.to_string())
+            tune(&project, &run_options, |done, total| progress.report(done, total))
+                .map_err(|failure| failure.to_string())
         });
     }
 
     /// Lets the frames go on once the tuner is done.
-    pub fn resume(&mut self, session: &mut Session) {
+    pub fn resume(&mut self, session: &Session) {
         if !self.tuning.is_running() && std::mem::take(&mut self.resume) {
-            session.set_playing(true);
+            session.send(Command::SetPlaying(true));
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
+    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, session: &Session, actions: &mut Vec<Action>) {
         ui.horizontal(|ui| {
             pages(
                 ui,
@@ -64,13 +71,13 @@ impl Profiler {
             if !self.tuning.show_progress(ui) {
                 Action::Tune.button(ui, "Tune", actions);
             }
-            if let Some(verdict) = session.profile.as_ref().and_then(Profile::verdict) {
+            if let Some(verdict) = snapshot.profile.as_deref().and_then(Profile::verdict) {
                 ui.label(RichText::new(verdict).strong());
             }
         });
         match (self.page, &self.tuning.result) {
-            (Page::Times, _) => times(ui, session),
-            (Page::Assembly, _) => assembly(ui, session),
+            (Page::Times, _) => times(ui, snapshot),
+            (Page::Assembly, _) => assembly(ui, snapshot),
             (Page::Tuner, None) => {
                 _ = ui.weak("Tune tries each legal work-group size, and drops those that change the output.")
             }
@@ -81,14 +88,14 @@ impl Profiler {
             (Page::Tuner, Some(Ok(sweeps))) => {
                 egui::ScrollArea::both()
                     .auto_shrink(false)
-                    .show(ui, |ui| sweeps.iter().for_each(|sweep| heat_map(ui, sweep, session, actions)));
+                    .show(ui, |ui| sweeps.iter().for_each(|sweep| heat_map(ui, sweep, snapshot, session, actions)));
             }
         }
     }
 }
 
-fn times(ui: &mut Ui, session: &Session) {
-    let Some((program, profile)) = session.running().zip(session.profile.as_ref()) else { return };
+fn times(ui: &mut Ui, snapshot: &Snapshot) {
+    let Some((program, profile)) = snapshot.running.as_ref().zip(snapshot.profile.as_ref()) else { return };
     egui::Panel::left("passes").resizable(false).exact_size(380.0).frame(egui::Frame::NONE).show(ui, |ui| {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             egui::Grid::new("times").striped(true).min_col_width(64.0).show(ui, |ui| {
@@ -111,7 +118,7 @@ fn times(ui: &mut Ui, session: &Session) {
                     ui.end_row();
                 }
             });
-            if !session.is_playing() {
+            if !snapshot.is_playing {
                 ui.weak("Play, to time the passes.");
             }
         });
@@ -126,8 +133,8 @@ fn times(ui: &mut Ui, session: &Session) {
     });
 }
 
-fn assembly(ui: &mut Ui, session: &Session) {
-    let bytes = session.running().map_or(&[][..], |program| &program.code.binary.bytes);
+fn assembly(ui: &mut Ui, snapshot: &Snapshot) {
+    let bytes = snapshot.running.as_ref().map_or(&[][..], |program| &program.code.binary.bytes);
     match std::str::from_utf8(bytes)
         .map(|text| text.trim_end_matches('\0'))
         .ok()
@@ -141,14 +148,15 @@ fn assembly(ui: &mut Ui, session: &Session) {
     }
 }
 
-fn heat_map(ui: &mut Ui, sweep: &Sweep, session: &mut Session, actions: &mut Vec<Action>) {
+fn heat_map(ui: &mut Ui, sweep: &Sweep, snapshot: &Snapshot, session: &Session, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         ui.label(RichText::new(&sweep.kernel).strong());
         if let Some(annotation) =
             sweep.annotation().filter(|annotation| ui.button(format!("Write {annotation}")).clicked())
         {
-            match session
-                .loaded()
+            match snapshot
+                .loaded
+                .as_ref()
                 .and_then(|loaded| crate::source::rewrite::set_local(&loaded.source, &sweep.kernel, &annotation))
             {
                 Some(fix) => actions.push(Action::Apply(fix)),

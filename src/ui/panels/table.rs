@@ -2,7 +2,7 @@
 
 use crate::{
     plan::scope::Scope,
-    session::inspection::{Answers, Questions},
+    session::core::inspection::{Answers, Questions},
     ui::theme::Palette,
 };
 use eframe::egui::{self, DragValue, RichText, Ui, text::LayoutJob};

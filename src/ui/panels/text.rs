@@ -1,6 +1,12 @@
 //! The driver's log, and the console that `printf` writes to.
 
-use crate::session::Session;
+use crate::{
+    build::order::Focus,
+    session::{
+        Session,
+        core::{command::Command, snapshot::Snapshot},
+    },
+};
 use eframe::egui::{self, RichText, ScrollArea, Ui};
 
 pub fn lines<'a>(ui: &mut Ui, area: ScrollArea, count: usize, line: impl Fn(usize) -> &'a str) {
@@ -12,31 +18,31 @@ pub fn lines<'a>(ui: &mut Ui, area: ScrollArea, count: usize, line: impl Fn(usiz
     });
 }
 
-pub fn log(ui: &mut Ui, session: &Session) {
+pub fn log(ui: &mut Ui, snapshot: &Snapshot) {
     ui.horizontal(|ui| {
         if ui.button("Copy").clicked() {
-            ui.ctx().copy_text(session.log.clone());
+            ui.ctx().copy_text(snapshot.log.to_string());
         }
-        ui.weak(match session.log.trim() {
+        ui.weak(match snapshot.log.trim() {
             "" => "The driver's log of the last final build is empty.",
             _ => "The driver's whole log of the last final build. Its line numbers count through all included files.",
         });
     });
-    let all: Vec<_> = session.log.lines().collect();
+    let all: Vec<_> = snapshot.log.lines().collect();
     lines(ui, ScrollArea::both().id_salt("log"), all.len(), |row| all[row]);
 }
 
-pub fn console(ui: &mut Ui, session: &mut Session) {
-    let output = session.output.clone();
+pub fn console(ui: &mut Ui, snapshot: &Snapshot, session: &Session) {
+    let output = session.console.clone();
     ui.horizontal(|ui| {
         if ui.button("Clear").clicked() {
             output.clear();
         }
-        match session.focus() {
-            Some(([x, y], _)) => {
+        match snapshot.focus {
+            Some(Focus { pixel: [x, y], .. }) => {
                 ui.label(format!("Only the work-item at ({x}, {y}) prints."));
                 if ui.button("Let all print").clicked() {
-                    session.set_focus(None);
+                    session.send(Command::SetFocus(None));
                 }
             }
             None => _ = ui.weak("What kernels printf. Click a pixel, and only its work-item prints."),

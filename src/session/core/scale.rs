@@ -1,5 +1,6 @@
 //! Lowers the canvas's resolution while a kernel without state is too slow to follow the hand.
 
+use crate::plan::Plan;
 use std::time::Duration;
 
 const STEPS: [f32; 6] = [1.0, 0.7, 0.5, 0.35, 0.25, 0.18];
@@ -19,22 +20,24 @@ pub struct RenderScale {
     full: f32,
     slow_frames: usize,
     /// The picture stands still, and is shown in full.
-    pub refined: bool,
-    /// This wins over all else.
-    pub full_is_demanded: bool,
+    pub is_refined: bool,
 }
 
 impl RenderScale {
-    pub fn get(&self) -> f32 {
-        if self.full_is_demanded {
-            return 1.0;
+    /// The share of the window's pixels, along each side, that `plan` is to be drawn with.
+    pub fn for_plan(&self, plan: &Plan, demands_full: bool) -> f32 {
+        match self.fixed {
+            // Any other plan would lose its memory at each change of the scale.
+            _ if plan.is_scalable() && demands_full => 1.0,
+            Some(fixed) if plan.canvas.is_none() => fixed,
+            None if plan.is_scalable() && !self.is_refined => STEPS[self.step],
+            _ => 1.0,
         }
-        self.fixed.unwrap_or(if self.refined { 1.0 } else { STEPS[self.step] })
     }
 
     /// Whether a still picture would gain from being drawn again.
     pub fn can_refine(&self) -> bool {
-        self.fixed.is_none() && !self.refined && self.step > 0 && self.full < WORTH_REFINING
+        self.fixed.is_none() && !self.is_refined && self.step > 0 && self.full < WORTH_REFINING
     }
 
     /// Learns from a frame that was drawn at `scale`.
@@ -43,9 +46,8 @@ impl RenderScale {
         self.full = took / (scale * scale);
         let fitting = STEPS.iter().position(|step| self.full * step * step < AIM).unwrap_or(STEPS.len() - 1);
         // One slow frame may be a hiccup, unless it is very slow.
-        self.slow_frames =
-            if took > TOO_SLOW { self.slow_frames + 1 + 2 * usize::from(took > 4.0 * TOO_SLOW) } else { 0 };
-        if fitting < self.step || self.slow_frames >= 3 {
+        self.slow_frames = if took > TOO_SLOW { self.slow_frames + 1 } else { 0 };
+        if fitting < self.step || self.slow_frames >= 3 || took > 4.0 * TOO_SLOW {
             (self.step, self.slow_frames) = (fitting, 0);
         }
     }

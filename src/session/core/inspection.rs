@@ -7,8 +7,8 @@ use crate::{
         job::{Op, Range, Show},
         memory::{Levels, Memory},
         number::Number,
-        schedule,
         scope::Scope,
+        showing,
         statistics::Statistics,
     },
 };
@@ -86,9 +86,9 @@ impl Questions {
     pub fn show(&self, scope: &Scope) -> Result<Option<Show>, Finding> {
         let Some((view, index)) = self.view.as_ref().and_then(|view| Some((view, scope.plan.memory(&view.memory)?)))
         else {
-            return schedule::show(scope);
+            return showing::show(scope);
         };
-        let Some(mut picture) = schedule::picture(scope, index)? else { return schedule::show(scope) };
+        let Some(mut picture) = showing::picture(scope, index)? else { return showing::show(scope) };
         if let Some(channel) = view.channel.filter(|&channel| channel < picture.pixels.stride) {
             picture.channels = [Some(channel), Some(channel), Some(channel), None];
         }

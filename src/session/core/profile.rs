@@ -8,7 +8,7 @@ const KEPT_FRAMES: usize = 600;
 /// The frames needed on each side of an edit before the two are compared.
 const ENOUGH: usize = 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Profile {
     /// For each pass, the number of each profiled frame and its milliseconds.
     pub passes: BTreeMap<String, VecDeque<[f64; 2]>>,
@@ -20,7 +20,7 @@ pub struct Profile {
 }
 
 /// The milliseconds of whole frames, of one program on one canvas.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Series {
     program: u64,
     canvas: [usize; 2],
