@@ -136,7 +136,7 @@ fn every_link_survives_an_overrun_and_a_very_long_kernel() {
         fault(link, "one_past_end.cl", "wrote past the end of `out`");
         survives(link, |sandbox, window| {
             sandbox.write("k.cl", long);
-            eventually("the banner", || window.pixel((520, 42)) != [10, 11, 14]);
+            window.wait_for_stop_banner();
             window.press("shift+F5");
         });
     }

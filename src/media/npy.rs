@@ -8,7 +8,7 @@ use crate::plan::{
     types::Type,
 };
 use anyhow::ensure;
-use header::{Header, code};
+use header::{Header, type_code};
 use npyz::{DType, WriterBuilder};
 use std::io::Write;
 
@@ -68,12 +68,12 @@ fn dtype(element: &Type) -> std::io::Result<DType> {
     let fields: Vec<_> = (element.fields.iter())
         .map(|field| {
             let lanes = if field.lanes > 1 { format!(", ({},)", field.lanes) } else { String::new() };
-            format!("('{}', '{}'{lanes})", field.path.trim_start_matches('.'), code(field.scalar))
+            format!("('{}', '{}'{lanes})", field.path.trim_start_matches('.'), type_code(field.scalar))
         })
         .collect();
     DType::parse(&match &element.fields[..] {
         [] => format!("'|V{}'", element.size),
-        [only] if only.path.is_empty() => format!("'{}'", code(only.scalar)),
+        [only] if only.path.is_empty() => format!("'{}'", type_code(only.scalar)),
         _ => format!("[{}]", fields.join(", ")),
     })
 }

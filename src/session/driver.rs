@@ -130,7 +130,7 @@ impl Driver {
             }
             Effect::ClearConsole => self.console.clear(),
             Effect::Notice(notice) => {
-                self.exchange.notices.lock().push(notice);
+                self.exchange.post_notice(notice);
                 self.has_news = true;
             }
         }
@@ -207,6 +207,9 @@ impl Driver {
         let snapshot = Arc::new(self.machine.snapshot(self.now));
         let before = self.exchange.publish(snapshot.clone(), self.commands_taken);
         self.has_news |= differs_visibly(&before, &snapshot);
+        if let Some(slow) = snapshot.slow_frame.as_ref().filter(|_| before.slow_frame != snapshot.slow_frame) {
+            log::debug!("{}", slow.describe("has", self.now.time));
+        }
         if let Some(handover) = self.handover.take() {
             *self.exchange.handover.lock() = Some(handover);
             self.has_news = true;

@@ -56,6 +56,11 @@ impl Exchange {
         published.snapshot.clone()
     }
 
+    pub fn post_notice(&self, notice: String) {
+        log::info!("{notice}");
+        self.notices.lock().push(notice);
+    }
+
     pub fn has_frame(&self) -> bool {
         matches!(*self.handover.lock(), Some(Handover::Frame(_)))
     }

@@ -68,7 +68,7 @@ impl Session {
 
     /// Queues a notice for the user, after those of the session's own.
     pub fn tell(&self, notice: impl Into<String>) {
-        self.exchange.notices.lock().push(notice.into());
+        self.exchange.post_notice(notice.into());
     }
 
     pub fn has_notices(&self) -> bool {

@@ -24,7 +24,9 @@ fn every_driver_blames_the_right_place() {
             .run("check sampled_read_write.cl")
             .expect(1, &["sampled_read_write.cl:6:", "cannot be read through a sampler", "@previous"]);
         let verdict = json(&sandbox, "broken.cl", 1);
-        assert_eq!((&verdict["ok"], &verdict["diagnostics"][0]["line"]), (&false.into(), &5.into()));
+        let first = &verdict["diagnostics"][0];
+        assert_eq!((&verdict["ok"], &first["code"]), (&false.into(), &"compiler".into()));
+        assert_eq!(["line", "column", "end_column"].map(|key| &first[key]), [5, 16, 16 + "scale".len()]);
         assert!(verdict["log"].as_str().unwrap().contains("scale"));
         sandbox.run("check undefined.cl").expect(1, &["undefined.cl:1:7: error", "`wave`"]);
     }

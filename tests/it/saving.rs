@@ -245,6 +245,35 @@ fn a_recording_asks_before_it_replaces_a_take_and_quitting_leaves_nothing() {
 }
 
 #[test]
+fn a_recording_has_the_moved_values_and_outlasts_an_export() {
+    let path = std::env::var("PATH").unwrap();
+    let sandbox = Sandbox::new().with("PATH", &format!("held:{path}"));
+    // The encoder takes no frame before the export is done.
+    let held = "#!/bin/sh\ntouch begun\nuntil [ -e host/host.c ] || [ ! -e begun ]; do sleep 0.1; done\nPATH=${PATH#*:} exec ffmpeg \"$@\"";
+    sandbox.write("held/ffmpeg", held).execute("chmod", "+x held/ffmpeg").expect(0, &[]);
+    let window = Window::open(sandbox.write("k.cl", LEVEL), "k.cl");
+    window.wait_for([0, 20, 51]);
+    window.slide(0.95);
+    window.wait_for([200, 20, 51]);
+    window.press("ctrl+shift+r");
+    window.wait_for_dialog(true);
+    window.click((454, 420));
+    window.type_path("take.mp4");
+    eventually("the encoder", || sandbox.path("begun").exists());
+    window.press("ctrl+shift+e");
+    window.wait_for_dialog(true);
+    window.click((431, 393));
+    window.type_path("host");
+    window.wait_for_log("take.mp4.");
+
+    let streams = "-v error -show_entries stream=nb_frames,width take.mp4";
+    sandbox.execute("ffprobe", streams).expect(0, &["nb_frames=150", "width=1280"]);
+    sandbox.execute("ffmpeg", "-i take.mp4 -frames 1 first.png").expect(0, &[]);
+    let first = image::open(sandbox.path("first.png")).unwrap().into_rgb8().get_pixel(9, 9).0;
+    assert!(first.iter().zip([200, 20, 51]).all(|(got, wanted)| got.abs_diff(wanted) < 5), "{first:?}");
+}
+
+#[test]
 fn a_stored_layout_with_bad_numbers_opens_and_keeps_the_rest() {
     let sandbox = Sandbox::new();
     let window = Window::open(sandbox.write("k.cl", flat(1, 20)), "k.cl");

@@ -72,7 +72,7 @@ fn the_window_outlives_crashes_hangs_and_its_workers() {
     let window = Window::open(&sandbox, "endless.cl");
     window.wait_for([128; 3]);
     window.slide(0.0);
-    eventually("the banner that offers Stop", || window.pixel((520, 42)) != [128; 3]);
+    window.wait_for_stop_banner();
     window.slide(0.75);
     eventually("a new picture", || window.pixel((760, 400))[0] > 150);
     let flood = "kernel void flood(global int *out) { printf(\"%d\\n\", out[0]); out[get_global_id(0) + 1] = 0; }";
@@ -106,7 +106,12 @@ fn the_window_outlives_a_divergent_barrier_and_memory_that_runs_out() {
     let split = "// @local 4\nkernel void split(global uint *out)\n\
                  { for (int i = 0; i < get_local_id(0); i++) barrier(CLK_LOCAL_MEM_FENCE); out[get_global_id(0)] = 0; }";
     sandbox.write("k.cl", split);
-    eventually("the banner that offers Stop, or its picture", || window.pixel((520, 42)) != [1, 1, 51]);
+    // PoCL never comes back from it.
+    window.wait_for_log("`split` has run for");
+    window.wait_for_stop_banner();
+    window.press("shift+F5");
+    window.wait_for_log("`split` hangs in frame");
+    window.wait_for_error(true);
     sandbox.write("k.cl", flat(2, 2));
     window.wait_for([2, 2, 51]);
 
@@ -251,4 +256,46 @@ fn a_thousand_mixed_edits_leave_the_right_picture_and_no_leak() {
     eventually("memory, descriptors, threads and processes as before", || {
         vitals().iter().zip(early).zip([40, 12, 10, 1]).all(|((now, early), slack)| *now <= early + slack)
     });
+}
+
+/// Its red says whether PoCL runs it, and its green counts the frames since the last reset.
+const WHO_AND_WHEN: &str = "#ifdef POCL_DEVICE_ADDRESS_BITS\n// @options -DRED=100\n#else\n// @options -DRED=200\n#endif\n\
+    kernel void k(global uchar4 *out) { int i = get_global_id(0); out[i] = (uchar4)(RED, out[i].y + 10, 51, 0); }";
+
+#[test]
+fn choosing_a_link_is_a_reset_and_one_that_fails_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let window = Window::open(sandbox.write("k.cl", WHO_AND_WHEN), "k.cl --paused");
+    let choose_link = |height| [707, height].map(|height| window.click((1000, height)));
+    window.wait_for([100, 10, 51]);
+    window.press("F6");
+    window.wait_for([100, 20, 51]);
+    // "shared"
+    choose_link(620);
+    window.wait_for_log("shared link does not work here");
+    window.press("F6");
+    window.wait_for([100, 30, 51]);
+    // "copy"
+    choose_link(680);
+    window.wait_for([100, 10, 51]);
+}
+
+#[test]
+fn choosing_a_device_builds_and_runs_there() {
+    let sandbox = Sandbox::new();
+    for driver in ["pocl", "rusticl"] {
+        sandbox.write(&format!("vendors/{driver}.icd"), fs::read(format!("/etc/OpenCL/vendors/{driver}.icd")).unwrap());
+    }
+    let vendors = sandbox.path("vendors");
+    let sandbox = sandbox.with("OCL_ICD_VENDORS", vendors.to_str().unwrap()).with("KERNELPAD_DEVICE", "0");
+    let first_red = sandbox.write("k.cl", WHO_AND_WHEN).render("k.cl --size 1x1").get_pixel(0, 0)[0];
+    let window = Window::open(&sandbox, "k.cl --paused");
+    window.wait_for([first_red, 10, 51]);
+    window.press("F6");
+    window.wait_for([first_red, 20, 51]);
+    window.click((850, 707));
+    window.wait_for_log("2 devices");
+    // The second of the two.
+    window.click((860, 680));
+    window.wait_for([if first_red == 100 { 200 } else { 100 }, 10, 51]);
 }

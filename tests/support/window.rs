@@ -105,6 +105,13 @@ impl<'a> Window<'a> {
         eventually("an error", || self.display.capture([0, 695, 200, 25]).pixels().any(is_red));
     }
 
+    /// Waits for the outline of the banner that a slow frame gets.
+    #[track_caller]
+    pub fn wait_for_stop_banner(&self) {
+        let is_amber = |pixel: &Rgba<u8>| pixel[0] > 200 && (150..220).contains(&pixel[1]) && pixel[2] < 130;
+        eventually("the banner that offers Stop", || self.display.capture([540, 30, 1, 10]).pixels().any(is_amber));
+    }
+
     pub fn xdotool(&self, arguments: &[&str]) {
         assert!(
             Command::new("xdotool")

@@ -1,7 +1,10 @@
 //! The header of a `.npy` file: a Python literal, read in time and memory that its own length bounds.
 
+use crate::plan::{
+    number::Scalar,
+    types::{Field, MAX_FIELDS},
+};
 use anyhow::{Context, bail, ensure};
-use crate::plan::{number::Scalar, types::{Field, MAX_FIELDS}};
 use npyz::{Endianness, TypeChar, TypeStr};
 use regex::{Captures, Regex};
 use serde::Deserialize;
@@ -33,7 +36,8 @@ struct Written {
     shape: Vec<usize>,
 }
 
-pub fn code(scalar: Scalar) -> String {
+/// As NumPy spells it, such as `<f4`.
+pub fn type_code(scalar: Scalar) -> String {
     let order = if scalar.size() == 1 { '|' } else { '<' };
     format!("{order}{}{}", &scalar.code()[..1], scalar.size())
 }
@@ -99,7 +103,7 @@ impl Element {
         let parsed: TypeStr = code.parse().ok().with_context(|| format!("`{code}` is no type of NumPy"))?;
         let scalar = match parsed.type_char() {
             TypeChar::Bool => Some(Scalar::U8),
-            _ => Scalar::ALL.into_iter().find(|&scalar| super::code(scalar)[1..] == code[1..]),
+            _ => Scalar::ALL.into_iter().find(|&scalar| type_code(scalar)[1..] == code[1..]),
         };
         // In a record, what is no number counts as padding. A kernel that wants such a field is told so.
         let is_passed_over = parsed.type_char() == TypeChar::RawData || !path.is_empty();

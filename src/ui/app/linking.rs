@@ -70,7 +70,11 @@ impl Linking {
     /// All devices, once they have been asked for.
     pub fn survey(&mut self, context: &Context) -> Option<&Survey> {
         if !self.survey.is_running() && self.survey.result.is_none() {
-            self.survey.start(context, |_| Client::survey().unwrap_or_default());
+            self.survey.start(context, |_| {
+                let survey = Client::survey().unwrap_or_default();
+                log::debug!("{} devices are found", survey.devices.len());
+                survey
+            });
         }
         self.survey.result.as_ref()
     }
