@@ -1,4 +1,4 @@
-//! Reads as much of PTX as the fence needs: functions, statements and variables.
+//! Reads as much of PTX as the checks need: functions, statements and variables.
 
 /// A state space. The number is its name in `check.ptx`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
