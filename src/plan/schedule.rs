@@ -72,6 +72,8 @@ struct HeldMemory {
     /// What it was filled and seeded with. `None` makes the next frame do that again.
     seed: Option<u64>,
     is_changed_by_frames: bool,
+    /// Frames with feedback have changed it, so it cannot be computed again in one frame.
+    is_simulated: bool,
     was_filled_in_last_frame: bool,
 }
 
@@ -108,6 +110,13 @@ impl Scheduler {
         self.refill(|held| held.is_changed_by_frames && held.was_filled_in_last_frame);
     }
 
+    /// Whether `plan` leaves alone a memory that an earlier plan has simulated, as it does while a pass is skipped.
+    pub fn holds_frozen_simulation(&self, plan: &Plan) -> bool {
+        let untouched = plan.memories.iter().zip(&plan.flow.changed_by_frames).filter(|(_, is_changed)| !**is_changed);
+        let mut held = untouched.filter_map(|(memory, _)| self.memories.get(&memory.name));
+        held.any(|held| held.is_simulated && held.seed.is_some())
+    }
+
     fn refill(&mut self, wanted: impl Fn(&HeldMemory) -> bool) {
         for held in self.memories.values_mut().filter(|held| wanted(held)) {
             held.seed = None;
@@ -133,6 +142,7 @@ impl Scheduler {
             }
             held.was_filled_in_last_frame = renewal.memories[index];
             held.is_changed_by_frames |= plan.flow.changed_by_frames[index];
+            held.is_simulated |= plan.flow.changed_by_frames[index] && plan.flow.feeds_back;
         }
         self.ran_once.retain(|ran, _| seeding.once.contains(&Some(*ran)));
         let mut due_steps = Vec::new();

@@ -201,6 +201,25 @@ fn the_status_line_tells_a_final_picture_from_a_continued_one() {
 }
 
 #[test]
+fn a_simulation_outlasts_a_text_that_only_shows_it() {
+    let sandbox = Sandbox::new();
+    let kernel = "// @canvas 1 1\n\n// @repeat 1\nkernel void grow(global uchar *cells) { *cells += 2; }\n\
+                  kernel void paint(global const uchar *cells, global uchar *out) { *out = 10 * cells[get_global_id(0)]; }";
+    let mut panels = Panels::with(&sandbox, kernel);
+    for _ in 0..2 {
+        panels.act(Action::Step);
+        panels.settle();
+    }
+    assert_pixels(&panels.picture, (1, 1), |_, _| [10 * 2 * 3; 3]);
+    // The paused frame is repeated, first without its growth.
+    for (old, new, growths) in [("@repeat 1", "@skip", 2), ("@skip", "@repeat 1", 3)] {
+        panels.after(|| sandbox.edit("k.cl", old, new));
+        panels.see("continued");
+        assert_pixels(&panels.picture, (1, 1), |_, _| [10 * 2 * growths; 3]);
+    }
+}
+
+#[test]
 fn no_notice_replaces_another() {
     let mut panels = Panels::open(Project::at(paths::built_in("assets/new.cl")), true);
     (1..=4).for_each(|number| panels.session().tell(format!("Notice {number}.")));

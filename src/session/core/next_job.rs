@@ -149,6 +149,11 @@ impl EngineState {
         plan.flow.feeds_back && self.last_run.is_none_or(|last| last.rest != Rest::Proved)
     }
 
+    /// Whether a change goes on from the memory that is there. Otherwise it starts from refilled memory.
+    fn keeps_memory(&self, plan: &Plan) -> bool {
+        plan.flow.carries_over || self.scheduler.holds_frozen_simulation(plan)
+    }
+
     /// Takes the digest of what the last frame has left.
     pub fn note_digest(&mut self, digest: u64) {
         let Some(last) = &mut self.last_run else { return };
@@ -233,9 +238,10 @@ impl Run<'_> {
         let (plan, last) = (self.scope.plan, engine.last_run);
         let unchanged = last.filter(|last| last.recipe == self.recipe);
         let is_first = self.scope.clock.frame == 0;
-        let rewinds = !is_first && !self.advances && plan.flow.carries_over && engine.has_checkpoint;
-        let is_continued = if is_first || !plan.flow.carries_over {
-            if is_first || unchanged.is_none() {
+        let keeps_memory = !is_first && engine.keeps_memory(plan);
+        let rewinds = keeps_memory && !self.advances && engine.has_checkpoint;
+        let is_continued = if !keeps_memory {
+            if is_first || unchanged.is_none_or(|last| last.is_continued) {
                 engine.scheduler.undo_all_frames();
             }
             false
@@ -253,7 +259,7 @@ impl Run<'_> {
             frame.setup.insert(0, Op::Rewind);
         }
         // While paused, a change repeats the frame from the memory before it.
-        let takes_checkpoint = !is_first && !self.is_playing && plan.flow.carries_over;
+        let takes_checkpoint = keeps_memory && !self.is_playing;
         if takes_checkpoint || engine.has_checkpoint {
             frame.setup.push(Op::Checkpoint(if takes_checkpoint { plan.changed_by_frames() } else { Vec::new() }));
         }

@@ -24,6 +24,8 @@ pub enum Kind {
     Timed,
     /// A `@once` changes the state in place, and each frame goes on from it.
     Simulation,
+    /// The same state is only shown.
+    View,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -95,6 +97,13 @@ impl Text {
                 ),
                 vec![signature("sow", &["*cells"]), signature("grow", &["*cells", "gain", "*out"])],
             ),
+            Kind::View => (
+                format!(
+                    "// @once\nkernel void sow(global int *cells) {{ cells[0] += {seed}; }}\n\
+                     kernel void view(global int *cells, int gain, global int *out) {{ out[{number}] = cells[0] + gain + {mark}; }}"
+                ),
+                vec![signature("sow", &["*cells"]), signature("view", &["*cells", "gain", "*out"])],
+            ),
         };
         let source = Arc::new(Source::fixture(&code));
         let reflection = Reflection { kernels, ..Reflection::default() };
@@ -113,6 +122,7 @@ impl Text {
         let value = match self.kind {
             Kind::Still => painted(self, false, &[gain]),
             Kind::Timed => painted(self, false, &[gain, frame as i32]),
+            Kind::View => grown(sown(0, self, false), self, false, gain),
             Kind::Simulation => (0..=frame).fold(sown(0, self, false), |cells, _| grown(cells, self, false, gain)),
         };
         Contents::from([(self.number, value)])
@@ -201,6 +211,7 @@ impl Engine {
         match &*step.kernel {
             "paint" => self.store("out", text.number, painted(text, is_draft, &values)),
             "sow" => self.store("cells", 0, sown(cells(), text, is_draft)),
+            "view" => self.store("out", text.number, grown(cells(), text, is_draft, values[0])),
             _ => {
                 let grown = grown(cells(), text, is_draft, values[0]);
                 self.store("cells", 0, grown);

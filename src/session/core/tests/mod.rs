@@ -34,7 +34,7 @@ enum Move {
 }
 
 fn kind() -> impl Strategy<Value = Kind> {
-    select(vec![Kind::Still, Kind::Timed, Kind::Simulation, Kind::Simulation])
+    select(vec![Kind::Still, Kind::Timed, Kind::Simulation, Kind::Simulation, Kind::View])
 }
 
 fn any_move() -> impl Strategy<Value = Move> {
@@ -124,7 +124,7 @@ proptest! {
             // The user has stopped it, or killed its worker.
             _ if status == Status::Stopped => prop_assert!(stoppage.is_some()),
             Flaw::Unreadable | Flaw::DoesNotCompile => prop_assert!(matches!(status, Status::LastGood | Status::NoBuild)),
-            Flaw::None => prop_assert!(status == Status::Final || status == Status::Continued && world.text.kind == Kind::Simulation),
+            Flaw::None => prop_assert!(status == Status::Final || status == Status::Continued && matches!(world.text.kind, Kind::Simulation | Kind::View)),
         }
         // Whatever has happened, a sound text on a new worker gives what `render` does.
         world.edit(|text| text.flaw = Flaw::None);
@@ -163,7 +163,8 @@ fn a_simulation_that_a_draft_has_begun_starts_over_with_the_final() {
     (0..5).for_each(|_| turn(&mut world));
     assert_eq!((world.snapshot().status, world.snapshot().clock.frame), (Status::Draft, 4));
     while world.build(true) {}
-    turn(&mut world);
+    // No time passes, so no frame follows the one that the final asks for.
+    while world.work() || world.deliver_post() || world.paint() {}
     assert_eq!((world.snapshot().status, world.snapshot().clock.frame), (Status::Final, 0));
 }
 
