@@ -201,7 +201,7 @@ impl Scheduler {
 pub fn recipe(scope: &Scope) -> Result<u64, Finding> {
     let scope = Scope::new(scope.plan, scope.device, scope.values, scope.canvas);
     let steps = (0..scope.plan.passes.len()).map(|pass| step(&scope, pass)).collect::<Result<Vec<_>, _>>()?;
-    Ok(key((scope.plan.code, steps, Seeding::of(&scope, &specs(&scope)?)?)))
+    Ok(key((scope.plan.code, scope.plan.restart, steps, Seeding::of(&scope, &specs(&scope)?)?)))
 }
 
 /// What each memory needs, if the device has room for all.

@@ -104,15 +104,16 @@ fn whenever_the_status_is_final_memory_is_as_render_leaves_it() {
     let (path, mut story) = (sandbox.write("k.cl", text(&choices)).path("k.cl"), text(&choices));
     session.send(Command::Open { project: Project::at(path.clone()).into(), moved_values: Default::default() });
     let moves = std::env::var("PROPTEST_CASES").map_or(60, |cases| cases.parse().unwrap());
-    let mut later_finals = 0;
+    let (mut later_finals, mut has_simulated) = (0, false);
     for _ in 0..moves {
         let snapshot = settle(&session);
+        // Only the last choices for `grow` and `paint` carry anything from one frame to the next.
+        has_simulated = choices[8] >= 2 || has_simulated && snapshot.clock.frame > 0;
         if snapshot.status == Status::Final {
             assert_memory_is_render_s(&snapshot, &run_options, &story);
             later_finals += usize::from(snapshot.clock.frame > 0);
         } else {
-            // Only the last choices for `grow` and `paint` carry anything from one frame to the next.
-            assert!(snapshot.clock.frame > 0 && (choices[8] >= 2 || choices[9] == 2), "continued after:\n{story}");
+            assert!(snapshot.clock.frame > 0 && (has_simulated || choices[9] == 2), "continued after:\n{story}");
         }
         let command = match random.u8(..10) {
             0..3 if snapshot.status == Status::Continued => Command::Reset,
