@@ -2,7 +2,7 @@
 //!
 //! A fault on a GPU loses the device to its process, and can break OpenGL in others. So a
 //! work-item that is about to stray notes that in a [`record`], and ends. A checked kernel
-//! takes two more arguments: the [`Bounds`] of the others, and the record's buffer.
+//! takes two more arguments: the [`record::Bounds`] of the others, and the record's buffer.
 
 mod checks;
 mod insert;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Report {
-    /// One for each [`Op::Read`] and [`Op::Measure`].
+    /// One for each `Op::Read` and `Op::Measure`.
     pub readings: Vec<Reading>,
     /// That of the job's `Digest`, if it has one.
     pub digest: Option<u64>,

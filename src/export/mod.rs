@@ -1,6 +1,6 @@
 //! Writes a stand-alone host program for a plan, in C, Rust or Python.
 //!
-//! A language is a folder of templates in `assets/export`. They all see the same [`model::Host`].
+//! A language is a folder of templates in `assets/export`. They all see the same `model::Host`.
 
 mod formula;
 mod language;
