@@ -117,6 +117,14 @@ impl Scheduler {
         held.any(|held| held.is_simulated && held.seed.is_some())
     }
 
+    /// Whether the next frame would keep any memory that frames change.
+    pub fn keeps_any_state(&self, scope: &Scope) -> Result<bool, Finding> {
+        let seeds = Seeding::of(scope, &specs(scope)?)?.seeds;
+        let held = scope.plan.memories.iter().map(|memory| self.memories.get(&memory.name));
+        let is_kept = |(held, seed): (&HeldMemory, u64)| held.is_changed_by_frames && held.seed == Some(seed);
+        Ok(held.zip(seeds).filter_map(|(held, seed)| Some((held?, seed))).any(is_kept))
+    }
+
     fn refill(&mut self, wanted: impl Fn(&HeldMemory) -> bool) {
         for held in self.memories.values_mut().filter(|held| wanted(held)) {
             held.seed = None;

@@ -220,6 +220,40 @@ fn a_simulation_outlasts_a_text_that_only_shows_it() {
 }
 
 #[test]
+fn a_resize_that_takes_all_of_a_simulation_s_memory_starts_it_again() {
+    let sandbox = Sandbox::new();
+    let kernel =
+        "kernel void k(global uchar *out, int frame) { int i = get_global_id(0); out[i] = frame ? out[i] + 1 : 100; }";
+    let mut panels = Panels::with(&sandbox, kernel);
+    panels.act(Action::Step);
+    panels.settle();
+    let height = panels.picture.height();
+    panels.act(Action::ToggleTab(Tab::Problems));
+    panels.until("a lower canvas", |panels| panels.picture.height() < height);
+    panels.settle();
+    assert_pixels(&panels.picture, panels.picture.dimensions(), |_, _| [100; 3]);
+    panels.see("final");
+}
+
+#[test]
+fn a_value_that_is_being_typed_runs_only_once_it_is_whole() {
+    let sandbox = Sandbox::new();
+    let kernel =
+        "// @canvas 1 1\nkernel void k(global uchar *out, int level) // @range 0 9 @default 7\n{ *out = level; }";
+    let mut panels = Panels::with(&sandbox, kernel);
+    panels.harness.get_by_role(Role::SpinButton).focus();
+    panels.step();
+    panels.press(COMMAND, Key::A);
+    panels.type_text("1");
+    panels.settle();
+    assert_pixels(&panels.picture, (1, 1), |_, _| [7; 3]);
+    panels.type_text("2");
+    panels.press(NONE, Key::Enter);
+    panels.settle();
+    assert_pixels(&panels.picture, (1, 1), |_, _| [12; 3]);
+}
+
+#[test]
 fn no_notice_replaces_another() {
     let mut panels = Panels::open(Project::at(paths::built_in("assets/new.cl")), true);
     (1..=4).for_each(|number| panels.session().tell(format!("Notice {number}.")));

@@ -57,6 +57,7 @@ pub struct EngineState {
 #[derive(Clone, Copy)]
 struct LastRun {
     recipe: Recipe,
+    canvas: [usize; 2],
     /// The key of the binary, and of the clock, the controls and the buttons as far as the plan takes them.
     inputs: u64,
     /// Memory may hold something of frames with another recipe.
@@ -154,6 +155,11 @@ impl EngineState {
         plan.flow.carries_over || self.scheduler.holds_frozen_simulation(plan)
     }
 
+    /// Then frame 0 must come again, since many kernels seed their state in it.
+    fn loses_simulation_to_resize(&self, last: &LastRun, scope: &Scope) -> Result<bool, Finding> {
+        Ok(last.canvas != scope.canvas && scope.plan.flow.feeds_back && !self.scheduler.keeps_any_state(scope)?)
+    }
+
     /// Takes the digest of what the last frame has left.
     pub fn note_digest(&mut self, digest: u64) {
         let Some(last) = &mut self.last_run else { return };
@@ -177,7 +183,9 @@ pub fn next_job(wish: &Wish, engine: &EngineState, player: &Player) -> Result<Ne
     let recipe = Recipe { key: schedule::recipe(&scope)?, is_draft: program.code.draft };
 
     let (mut engine, mut player) = (engine.clone(), player.clone());
-    if engine.last_run.is_some_and(|last| starts_over(plan, &last, recipe, &player)) {
+    if let Some(last) = engine.last_run
+        && (starts_over(plan, &last, recipe, &player) || engine.loses_simulation_to_resize(&last, &scope)?)
+    {
         engine.reset();
         player.reset();
     }
@@ -270,8 +278,8 @@ impl Run<'_> {
             None => Rest::Waiting(0),
         };
         let only_drafts = self.recipe.is_draft && last.is_none_or(|last| last.only_drafts);
-        engine.last_run =
-            Some(LastRun { recipe: self.recipe, inputs: self.inputs, is_continued, only_drafts, since, rest });
+        let (recipe, canvas, inputs) = (self.recipe, self.scope.canvas, self.inputs);
+        engine.last_run = Some(LastRun { recipe, canvas, inputs, is_continued, only_drafts, since, rest });
 
         let has_once = frame.steps.iter().any(|(pass, _)| plan.passes[*pass].once);
         let dispatch = if has_once {

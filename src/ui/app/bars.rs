@@ -97,6 +97,7 @@ impl App {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.label(RichText::new(format!("{:6.1} ms", snapshot.frame_time.as_secs_f64() * 1e3)).monospace())
                     .on_hover_text("The last frame, from the window to the engine and back.");
+                ui.separator();
                 build_state(ui, snapshot);
                 ui.separator();
                 self.link_menu(ui, snapshot);
@@ -196,7 +197,7 @@ fn build_state(ui: &mut Ui, snapshot: &Snapshot) {
         ),
         Status::Continued => (
             "continued",
-            palette.good,
+            palette.accent,
             "Your text, built unchanged, goes on from memory that other text or values may have left. Reset starts it afresh.",
         ),
         Status::WithErrors => {

@@ -124,7 +124,8 @@ fn row(ui: &mut Ui, session: &Session, parameter: &Parameter, moved: bool, now: 
             let speed = if parameter.scalar.is_float() { 0.005 } else { 0.2 };
             ui.horizontal_wrapped(|ui| {
                 lanes.iter_mut().take(64).for_each(|value| {
-                    _ = ui.add(DragValue::new(value).speed(speed).max_decimals(7)).labelled_by(heading.inner)
+                    let number = DragValue::new(value).speed(speed).max_decimals(7);
+                    ui.add(number.update_while_editing(false)).labelled_by(heading.inner);
                 })
             });
         }
@@ -171,6 +172,8 @@ fn slider(
         // A typed value may lie outside the range.
         let slider =
             Slider::new(value, least..=most).clamping(SliderClamping::Never).logarithmic(parameter.log || zoom);
+        // Half a number would leave its mark on a simulation.
+        let slider = slider.update_while_editing(false);
         let significant = |value: f64, _| {
             format!("{value:.3e}").parse::<f32>().map_or(String::new(), |rounded| format!("{rounded:?}"))
         };
@@ -189,6 +192,6 @@ fn color(ui: &mut Ui, lanes: &mut [f64], white: f64, label: egui::Id) {
             .for_each(|(lane, byte)| *lane = (f64::from(byte) / 255.0 * white * 1e4).round() / 1e4);
     }
     if let Some(alpha) = lanes.get_mut(3) {
-        ui.add(DragValue::new(alpha).speed(white / 200.0).prefix("alpha "));
+        ui.add(DragValue::new(alpha).speed(white / 200.0).prefix("alpha ").update_while_editing(false));
     }
 }
