@@ -7,6 +7,7 @@ use crate::{
 use opencl3::{
     command_queue::{CommandQueue, release_command_queue},
     context::{Context, context::release_context},
+    error_codes::{CL_SUCCESS, ClError, DLOPEN_FUNCTION_NOT_AVAILABLE},
     event::{Event, release_event},
     kernel::{Kernel, release_kernel},
     memory::{Buffer, ClMem, Image, Sampler, release_mem_object},
@@ -32,6 +33,18 @@ pub fn create<T: Release>(name: &str, create: impl FnOnce() -> opencl3::Result<T
 /// The same for a command whose event nobody needs.
 pub fn enqueue(name: &str, enqueue: impl FnOnce() -> opencl3::Result<Event>) -> Result<(), Fault> {
     create(name, enqueue).map(drop)
+}
+
+/// The same for a command of every frame. opencl3 always asks for an event, which on NVIDIA doubles the time of a
+/// small dispatch. So `enqueue` calls the library itself, and gives `None` where that lacks the function.
+pub fn enqueue_without_event(
+    name: &str,
+    enqueue: impl FnOnce(&cl3::OpenClRuntime) -> Option<i32>,
+) -> Result<(), Fault> {
+    call(name, || match cl3::load_library().as_ref().ok().and_then(enqueue) {
+        Some(CL_SUCCESS) => Ok(()),
+        status => Err(ClError(status.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE))),
+    })
 }
 
 /// An object of opencl3. Its own `Drop` panics when the release fails, as it does once a kernel has lost the device.

@@ -61,11 +61,13 @@ impl LoadedProgram {
                 let arguments = step.arguments.iter().map(|values| &values[repeat % values.len()]);
                 record.bound(kernel, arguments.map(|argument| record::bounds(argument, memories)))?;
             }
-            let event = kernel.enqueue(context, &step.ranges[repeat % step.ranges.len()])?;
-            trace::subject(|| Subject::Kernel(step.kernel.clone()));
+            let range = &step.ranges[repeat % step.ranges.len()];
             if profile && (repeat == 0 || repeat + 1 == step.repeats) {
-                timed_events.push(event);
+                timed_events.push(kernel.enqueue_timed(context, range)?);
+            } else {
+                kernel.enqueue(context, range)?;
             }
+            trace::subject(|| Subject::Kernel(step.kernel.clone()));
         }
         context.finish()?;
         trace::subject(|| Subject::Kernel(step.kernel.clone()));

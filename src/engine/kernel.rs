@@ -1,7 +1,7 @@
 //! Sets a kernel's arguments and queues it.
 
 use super::{
-    api::{Held, call, create, missing},
+    api::{Held, call, create, enqueue_without_event, missing},
     context::Context,
 };
 use crate::{
@@ -23,8 +23,12 @@ use opencl3::{
     program::Program,
     types::cl_mem,
 };
-use std::{collections::HashMap, ptr::null};
+use std::{
+    collections::HashMap,
+    ptr::{null, null_mut},
+};
 
+const DISPATCH: &str = "clEnqueueNDRangeKernel";
 const SET_ARGUMENT: &str = "clSetKernelArg";
 
 pub struct Kernel {
@@ -96,15 +100,30 @@ impl Kernel {
         call(SET_ARGUMENT, || unsafe { self.kernel.set_arg(index as u32, &handle) })
     }
 
-    /// Queues one dispatch. A group of zeros leaves its size to the driver.
-    pub fn enqueue(&self, context: &Context, range: &Range) -> Result<Held<Event>, Fault> {
-        let (dimensions, global) = (range.dimensions as u32, range.global.as_ptr());
-        let local = if range.local == [0; 3] { null() } else { range.local.as_ptr() };
-        // SAFETY: the sizes outlive the call. What the kernel then does is why engines live in workers.
-        create("clEnqueueNDRangeKernel", || unsafe {
+    /// Queues one dispatch.
+    pub fn enqueue(&self, context: &Context, range: &Range) -> Result<(), Fault> {
+        let (queue, kernel) = (context.queue.get(), self.kernel.get());
+        let (dimensions, global, local) = sizes(range);
+        // The sizes outlive the call. What the kernel then does is why engines live in workers.
+        enqueue_without_event(DISPATCH, |library| {
+            library.clEnqueueNDRangeKernel(queue, kernel, dimensions, null(), global, local, 0, null(), null_mut())
+        })
+    }
+
+    /// The same, with an event to time it by.
+    pub fn enqueue_timed(&self, context: &Context, range: &Range) -> Result<Held<Event>, Fault> {
+        let (dimensions, global, local) = sizes(range);
+        // SAFETY: as in `enqueue`.
+        create(DISPATCH, || unsafe {
             context.queue.enqueue_nd_range_kernel(self.kernel.get(), dimensions, null(), global, local, &[])
         })
     }
+}
+
+/// A range as OpenCL takes it. A group of zeros leaves its size to the driver.
+fn sizes(range: &Range) -> (u32, *const usize, *const usize) {
+    let local = if range.local == [0; 3] { null() } else { range.local.as_ptr() };
+    (range.dimensions as u32, range.global.as_ptr(), local)
 }
 
 fn sampler(context: &Context, sampler: plan::pass::Sampler) -> Result<Held<Sampler>, Fault> {

@@ -1,7 +1,7 @@
 //! The OpenCL half of each link: the memory that a frame ends up in.
 
 use super::{
-    api::{Held, create, enqueue},
+    api::{Held, create, enqueue, enqueue_without_event},
     context::Context,
     external::Transfers,
     memory::Object,
@@ -13,7 +13,7 @@ use opencl3::{
     types::CL_BLOCKING,
 };
 use serde::{Deserialize, Serialize};
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 const GL_TEXTURE_2D: u32 = 0x0DE1;
 
@@ -77,9 +77,8 @@ impl Slot {
         match self {
             Self::Host(_) | Self::Pinned { .. } => Ok(()),
             Self::Device { object, external: Some(transfers), .. } => transfers.acquire(context, object),
-            // SAFETY: a list of one live memory object.
-            Self::Device { object, .. } => enqueue("clEnqueueAcquireGLObjects", || unsafe {
-                context.queue.enqueue_acquire_gl_objects(&[object.handle().cast_const()], &[])
+            Self::Device { object, .. } => enqueue_without_event("clEnqueueAcquireGLObjects", |library| {
+                library.clEnqueueAcquireGLObjects(context.queue.get(), 1, &object.handle(), 0, null(), null_mut())
             }),
         }
     }
@@ -100,9 +99,8 @@ impl Slot {
                 }
             }
             Self::Device { object, external: Some(transfers), .. } => transfers.release(context, object),
-            // SAFETY: a list of one live memory object.
-            Self::Device { object, .. } => enqueue("clEnqueueReleaseGLObjects", || unsafe {
-                queue.enqueue_release_gl_objects(&[object.handle().cast_const()], &[])
+            Self::Device { object, .. } => enqueue_without_event("clEnqueueReleaseGLObjects", |library| {
+                library.clEnqueueReleaseGLObjects(context.queue.get(), 1, &object.handle(), 0, null(), null_mut())
             }),
         }
     }

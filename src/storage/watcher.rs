@@ -48,9 +48,13 @@ impl Watcher {
                 _ = sender.send(change);
             }
         });
+        let watched = aliases.clone();
         std::thread::spawn(move || {
             while let Ok(first) = changes.recv() {
-                listener(gather(first, &changes));
+                let files = gather(first, &changes, |file| watched.lock().contains_key(file));
+                if !files.is_empty() {
+                    listener(files);
+                }
             }
         });
         let (watcher, failure) = watcher.map_or_else(|error| (None, Some(error)), |watcher| (Some(watcher), None));
@@ -110,12 +114,13 @@ impl Change {
     }
 }
 
-/// Waits for the rest of a save, and returns all the files that have changed meanwhile.
-fn gather(first: Change, more: &mpsc::Receiver<Change>) -> BTreeSet<PathBuf> {
+/// Waits for the rest of a save, and returns the files that have changed meanwhile and are still watched.
+fn gather(first: Change, more: &mpsc::Receiver<Change>, is_watched: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
     let (started, mut files, mut change) = (Instant::now(), BTreeSet::new(), first);
     loop {
         files.extend(change.files);
-        let is_half_saved = files.iter().any(|file: &PathBuf| !file.metadata().is_ok_and(|about| about.len() > 0));
+        files.retain(|file: &PathBuf| is_watched(file));
+        let is_half_saved = files.iter().any(|file| !file.metadata().is_ok_and(|about| about.len() > 0));
         let patience = match (is_half_saved, change.is_complete) {
             (true, _) => GRACE,
             (false, false) => SETTLE,
@@ -125,5 +130,20 @@ fn gather(first: Change, more: &mpsc::Receiver<Change>) -> BTreeSet<PathBuf> {
             Some(Ok(next)) => change = next,
             _ => return files,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deleted_file_of_a_closed_project_holds_up_no_edit() {
+        let (gone, edited) = (PathBuf::from("gone.cl"), PathBuf::from("Cargo.toml"));
+        let (sender, more) = mpsc::channel();
+        sender.send(Change { files: vec![edited.clone()], is_complete: true }).unwrap();
+        let first = Change { files: vec![gone, edited.clone()], is_complete: true };
+        assert_eq!(gather(first, &more, |file| file == edited), BTreeSet::from([edited.clone()]));
+        assert!(more.try_recv().is_ok(), "it has waited for more");
     }
 }

@@ -92,7 +92,7 @@ impl Linking {
                     "device {}, link {}, refused {:?}",
                     connection.device.name,
                     connection.link.kind().name(),
-                    connector.refusals
+                    Vec::from_iter(connector.refusals.iter().map(|refusal| refusal.why.to_string()))
                 );
                 if connection.worker.is_local() {
                     self.output.capture_stdout();
