@@ -1,21 +1,21 @@
 //! An open device, and the commands of its queue.
 
 use super::{
-    api::{Held, call, create, enqueue},
+    api::{Held, call, create, enqueue, enqueue_without_event},
     device::scan,
 };
 use crate::{diagnostics::fault::Fault, plan::reflection::Device};
 use opencl3::{
     command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue},
     context::context::CL_CONTEXT_PLATFORM,
-    memory::{Buffer, CL_MEM_READ_WRITE, Image},
+    memory::{Buffer, CL_MEM_READ_WRITE, ClMem, Image},
     platform::Platform,
     types::{CL_BLOCKING, cl_device_id},
 };
 use std::{
     ffi::{CStr, c_char, c_void},
     ops::Range,
-    ptr::null_mut,
+    ptr::{null, null_mut},
 };
 
 /// The properties that name a GL context to `clCreateContext`, as key and value.
@@ -126,14 +126,14 @@ impl Context {
     }
 
     pub fn copy_image(&self, from: &Image, to: &mut Image, region: [usize; 3]) -> Result<(), Fault> {
-        // SAFETY: the driver reads three numbers from each array during the call, and checks them.
-        enqueue("clEnqueueCopyImage", || unsafe {
-            self.queue.enqueue_copy_image(from, to, ORIGIN.as_ptr(), ORIGIN.as_ptr(), region.as_ptr(), &[])
+        let (queue, origin, region) = (self.queue.get(), ORIGIN.as_ptr(), region.as_ptr());
+        enqueue_without_event("clEnqueueCopyImage", |library| {
+            library.clEnqueueCopyImage(queue, from.get(), to.get(), origin, origin, region, 0, null(), null_mut())
         })
     }
 
     pub fn copy_image_to_buffer(&self, from: &Image, to: &mut Buffer<u8>, region: [usize; 3]) -> Result<(), Fault> {
-        // SAFETY: as above.
+        // SAFETY: the driver reads three numbers from each array during the call, and checks them.
         enqueue("clEnqueueCopyImageToBuffer", || unsafe {
             self.queue.enqueue_copy_image_to_buffer(from, to, ORIGIN.as_ptr(), region.as_ptr(), 0, &[])
         })
