@@ -7,8 +7,8 @@ cd "$(dirname "$0")"
 packages=(build-essential ocl-icd-libopencl1 libgl1 libegl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libxrandr2)
 compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || packages+=(pocl-opencl-icd)
 if [[ ${1:-} == --test ]]; then
-  packages+=(pocl-opencl-icd mesa-opencl-icd oclgrind xvfb xdotool weston ffmpeg procps pkg-config libglfw3-dev
-    ocl-icd-opencl-dev libegl-dev python3-pyopencl python3-numpy python3-opengl python3-pyglfw)
+  packages+=(pocl-opencl-icd mesa-opencl-icd oclgrind xvfb xdotool xclip weston wl-clipboard ffmpeg procps pkg-config
+    libglfw3-dev ocl-icd-opencl-dev libegl-dev python3-pyopencl python3-numpy python3-opengl python3-pyglfw)
 fi
 
 missing=()

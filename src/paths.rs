@@ -21,6 +21,25 @@ pub fn display(path: &Path) -> String {
     inside.unwrap_or(path).display().to_string()
 }
 
+/// A path without the `\\?\` that Windows puts before a canonical one. Rust puts it back where a long path needs it.
+pub fn plain(path: PathBuf) -> PathBuf {
+    let Some(rest) = path.to_str().and_then(|text| text.strip_prefix(r"\\?\")) else { return path };
+    match rest.strip_prefix(r"UNC\") {
+        Some(share) => format!(r"\\{share}").into(),
+        None if rest.get(1..2) == Some(":") => rest.into(),
+        None => path,
+    }
+}
+
+/// The reverse of [`plain`], for a path on a drive or a share.
+pub fn verbatim(path: &Path) -> Option<PathBuf> {
+    let text = path.to_str()?;
+    match text.strip_prefix(r"\\") {
+        Some(share) => Some(format!(r"\\?\UNC\{share}").into()),
+        None => (text.get(1..3) == Some(r":\")).then(|| format!(r"\\?\{text}").into()),
+    }
+}
+
 /// Where `relative` leads, as written in the file `from`. A `..` on disk stays, since it may follow a link.
 pub fn beside(from: &Path, relative: impl AsRef<Path>) -> PathBuf {
     let joined = from.parent().unwrap_or(from).join(relative);
@@ -59,4 +78,21 @@ pub fn stem(path: &Path) -> String {
 /// The extension of a path, in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drives_and_shares_lose_the_verbatim_prefix() {
+        for (canonical, written) in [
+            (r"\\?\C:\My Kernels\k.cl", r"C:\My Kernels\k.cl"),
+            (r"\\?\UNC\wsl$\Ubuntu\k.cl", r"\\wsl$\Ubuntu\k.cl"),
+            ("/home/k.cl", "/home/k.cl"),
+        ] {
+            assert_eq!(plain(canonical.into()).to_str(), Some(written));
+            assert_eq!(verbatim(written.as_ref()).unwrap_or(written.into()).to_str(), Some(canonical));
+        }
+    }
 }

@@ -63,6 +63,12 @@ pub fn put(build: &Arc<Build>) {
     }
 }
 
+/// Drops a build whose binary the driver has refused.
+pub fn forget(key: u64) {
+    RECENT.lock().retain(|build| build.binary.key != key);
+    _ = fs::remove_file(path(key));
+}
+
 /// Removes the oldest entries `depth` levels below `folder` until the rest fit in `limit`.
 fn trim(folder: &Path, depth: usize, limit: u64) {
     let walk =

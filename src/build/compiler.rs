@@ -84,6 +84,9 @@ impl Compiler<'_> {
                 log::debug!("a draft is dropped: {failure}\n{}", compiled.log);
             }
         }
+        for argument in compiled.kernels.iter_mut().flat_map(|kernel| &mut kernel.arguments) {
+            argument.restore_names(source);
+        }
         let Compiled { failure, log, kernels, binary, checked } = compiled;
         let layouts = if failure.is_none() { self.layouts(source, &kernels)? } else { Layouts::by_text(source) };
         let checked = checked.map(|text| Binary {

@@ -1,6 +1,6 @@
 //! From a project's files to a planned program. [`prepare::prepare`] is the one way there.
 
-mod cache;
+pub mod cache;
 pub mod compiler;
 pub mod order;
 mod pool;

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// Rises when [`Build`] changes, so that none is read from the cache in another shape.
-const BUILD_FORMAT: u32 = 4;
+const BUILD_FORMAT: u32 = 5;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Build {

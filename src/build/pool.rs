@@ -1,6 +1,7 @@
 //! The window's compilers: kept warm, and given the newest source's drafts and final in the soonest order.
 
 use super::{
+    cache,
     compiler::{Compiler, DEFAULT_TIMEOUT},
     order::{Build, Order, Variant},
     wanted::{Base, OrderedBuild, Wanted},
@@ -123,6 +124,13 @@ impl Pool {
 
     pub fn want_nothing(&mut self) {
         self.base = self.wanted.take().as_ref().and_then(Wanted::as_base).or(self.base.take());
+    }
+
+    /// Sees to it that the build with this key is made anew when it is next wanted.
+    pub fn forget(&mut self, key: u64) {
+        cache::forget(key);
+        self.wanted = None;
+        self.base = None;
     }
 
     /// Goes straight to the final, because a draft has failed to run.

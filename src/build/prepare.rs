@@ -90,7 +90,9 @@ pub fn prepare<C: Compilers>(
             log: Some(build.log.as_str().into()),
             ..plan(&loaded, &build, &build.log, executable(&build), reader)
         },
-        Err(fault) => fault.in_build().at(loaded.source.place(0)).into(),
+        Err(fault) => {
+            Prepared { log: Some(fault.last_words().into()), ..fault.in_build().at(loaded.source.place(0)).into() }
+        }
     })
 }
 

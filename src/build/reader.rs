@@ -62,11 +62,6 @@ impl Reader {
         }
     }
 
-    /// Why some file cannot be watched, once.
-    pub fn take_watch_failure(&mut self) -> Option<notify::Error> {
-        self.watcher.as_mut()?.get_mut().take_failure()
-    }
-
     pub(super) fn texts<'a>(&'a self, files: &'a Files) -> impl FileReader + 'a {
         WatchedFiles { reader: self, files }
     }

@@ -34,6 +34,8 @@ pub struct BuildRequest {
     /// Without one, the files are only read.
     pub device: Option<Arc<Device>>,
     pub focus: Option<Focus>,
+    /// The keys of the binaries that the driver has refused since the last request.
+    pub refused: Vec<u64>,
 }
 
 /// The answers to one request, in the order in which they can come.
@@ -45,8 +47,6 @@ pub enum BuildNews {
         needs_all_cores: bool,
     },
     Final(Prepared),
-    /// Some file cannot be watched, for this reason.
-    Unwatched(String),
     /// The binary that the next number edit will run.
     NumberDraft(Arc<Binary>),
     /// No compiler is at work any more.
@@ -149,9 +149,6 @@ impl Server<'_> {
         if has_read_all {
             reader.unwatch_unread();
         }
-        if let Some(error) = reader.take_watch_failure() {
-            self.tell(BuildNews::Unwatched(error.to_string()));
-        }
         if !is_loaded {
             self.pool.want_nothing();
         }
@@ -182,7 +179,10 @@ impl Server<'_> {
     fn wait(&mut self, patience: Duration) {
         for message in self.inbox.recv_timeout(patience).into_iter().chain(self.inbox.try_iter()) {
             match message {
-                Message::Request(request) => self.next = Next::Serve(request),
+                Message::Request(request) => {
+                    request.refused.iter().for_each(|&key| self.pool.forget(key));
+                    self.next = Next::Serve(request);
+                }
                 Message::SkipDrafts => self.pool.skip_drafts(),
                 Message::Finished(finished) => self.pool.finished(*finished),
                 Message::Quit => self.next = Next::Quit,

@@ -63,9 +63,6 @@ pub fn run(arguments: &Arguments) -> Outcome {
         if !arguments.watch {
             return Ok(well);
         }
-        if let Some(error) = reader.take_watch_failure() {
-            return Err(anyhow::Error::from(error).context("the files cannot be watched").into());
-        }
         eprintln!("Watching for changes. Ctrl+C ends.");
         _ = changes.recv();
         // An editor may save several files at once.

@@ -6,19 +6,19 @@ use super::{
 };
 use crate::{
     build::project::Project,
+    console,
     headless::{
         batch::{Batch, Failure},
         check::oclgrind_library,
         worker::RunOptions,
     },
     lab::{self, experiment::Mistake},
-    link::{Kind, Refusal},
+    link::{Kind, LinkError, Refusal, objection},
     paths,
     plan::reflection::Device,
     worker::{Client, Containment},
 };
 use serde_json::json;
-use std::process::Command;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,6 +54,45 @@ fn describe(Containment { files, tcp, local_sockets }: Containment) -> String {
     }
 }
 
+/// What has come of trying one link.
+struct LinkTrial {
+    link: Kind,
+    failure: Option<Refusal>,
+    /// Why `auto` would pass it over in any case.
+    objection: Option<Refusal>,
+}
+
+impl LinkTrial {
+    fn of(link: Kind, device: &Device, no_gl: Option<&LinkError>) -> Self {
+        let failure = no_gl.cloned().or_else(|| lab::try_link(link, Some(&device.index.to_string())).err());
+        let refusal = |why| Refusal { link, why };
+        Self { link, failure: failure.map(refusal), objection: objection(link, device).map(refusal) }
+    }
+
+    fn describe(&self) -> String {
+        let verdict = match (&self.failure, &self.objection) {
+            (Some(failure), _) => format!("refused: {}. {}", failure.why, failure.remedy()),
+            (None, Some(objection)) => {
+                format!("works, but auto passes it over: {}. {}", objection.why, objection.remedy())
+            }
+            (None, None) => "works".into(),
+        };
+        format!("Link {}: {verdict}", self.link.name())
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let reason = |refusal: &Option<Refusal>| refusal.as_ref().map(|refusal| refusal.why.to_string());
+        json!({
+            "link": self.link, "ok": self.failure.is_none(), "reason": reason(&self.failure),
+            "remedy": self.failure.as_ref().map(Refusal::remedy), "passed_over": reason(&self.objection),
+        })
+    }
+}
+
+fn automatic_link(trials: &[LinkTrial]) -> Option<Kind> {
+    trials.iter().find(|trial| trial.failure.is_none() && trial.objection.is_none()).map(|trial| trial.link)
+}
+
 pub fn run(arguments: &Arguments) -> Outcome {
     let survey = Client::survey()
         .map_err(|fault| anyhow::anyhow!("an OpenCL driver fails when it is asked for its devices: {fault}"))?;
@@ -77,7 +116,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let gl = lab::describe_gl();
     text(format!("GL: {}", gl.clone().unwrap_or_else(|why| why.to_string())));
 
-    let (mut links, mut experiments) = (Vec::new(), Vec::new());
+    let (mut links, mut experiments) = (Vec::<LinkTrial>::new(), Vec::new());
     let ran = chosen.as_ref().map_err(ToString::to_string).and_then(|device| {
         run_a_kernel(device).map_err(|failure| format!("a first kernel fails on {}: {failure}", device.name))
     });
@@ -85,18 +124,12 @@ pub fn run(arguments: &Arguments) -> Outcome {
         let index = device.index.to_string();
         text(format!("A first kernel {}", if ran.is_ok() { "builds and runs" } else { "fails" }));
         for link in Kind::ALL {
-            let refusal =
-                gl.clone().and_then(|_| lab::try_link(link, Some(&index))).err().map(|why| Refusal { link, why });
-            text(format!(
-                "Link {}: {}",
-                link.name(),
-                refusal.as_ref().map_or("works".into(), |refusal| format!(
-                    "refused: {}. {}",
-                    refusal.why,
-                    refusal.remedy()
-                ))
-            ));
-            links.push(json!({ "link": link, "ok": refusal.is_none(), "reason": refusal.as_ref().map(|refusal| refusal.why.to_string()), "remedy": refusal.as_ref().map(Refusal::remedy) }));
+            let trial = LinkTrial::of(link, device, gl.as_ref().err());
+            text(trial.describe());
+            links.push(trial);
+        }
+        if let Some(link) = automatic_link(&links) {
+            text(format!("The window takes the {} link, unless --link names another", link.name()));
         }
         for mistake in Mistake::all().iter().filter(|_| arguments.experiments) {
             let outcome = mistake.run(Some(&index));
@@ -108,7 +141,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     text(format!("Containment: {}", describe(containment)));
     let tools = [
         ("Oclgrind", "memory checks", oclgrind_library().is_some()),
-        ("ffmpeg", "MP4 files", Command::new("ffmpeg").arg("-version").output().is_ok()),
+        ("ffmpeg", "MP4 files", console::windowless("ffmpeg").arg("-version").output().is_ok()),
     ];
     for (name, purpose, found) in tools {
         text(format!(
@@ -122,9 +155,24 @@ pub fn run(arguments: &Arguments) -> Outcome {
             survey.platforms.iter().map(|[name, version]| json!({ "name": name, "version": version })).collect();
         say(json!({
             "ok": ran.is_ok(), "problem": ran.as_ref().err(), "platforms": platforms, "devices": devices, "device": chosen.ok().map(|device| device.index),
-            "gl": gl.ok(), "links": links, "experiments": experiments, "oclgrind": tools[0].2, "ffmpeg": tools[1].2,
+            "gl": gl.ok(), "links": Vec::from_iter(links.iter().map(LinkTrial::json)), "auto": automatic_link(&links),
+            "experiments": experiments, "oclgrind": tools[0].2, "ffmpeg": tools[1].2,
             "containment": containment,
         }));
     }
     ran.map(|()| true).map_err(|why| anyhow::anyhow!(why).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_that_works_and_endangers_the_window_is_said_to_be_passed_over() {
+        let device = Device { platform: "Intel(R) OpenCL Graphics".into(), gpu: true, ..Device::default() };
+        let working = |link| LinkTrial { failure: None, ..LinkTrial::of(link, &device, Some(&LinkError::NoDisplay)) };
+        let trials = [Kind::Shared, Kind::Copy].map(working);
+        assert!(trials[0].describe().contains("auto passes it over: with this driver, a kernel's fault"));
+        assert_eq!(automatic_link(&trials), Some(Kind::Copy));
+    }
 }

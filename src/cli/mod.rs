@@ -65,6 +65,10 @@ pub fn main() -> ExitCode {
         .format_timestamp_millis()
         .init();
     paths::set_working_folder(files::working_folder());
+    // Windows' shells leave `*.cl` to the program.
+    #[cfg(windows)]
+    let cli = Cli::parse_from(wild::args_os());
+    #[cfg(not(windows))]
     let cli = Cli::parse();
     let outcome = match cli.command {
         None => window::run(&cli.window),

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 pub struct Arguments {
     /// A .cl file, a preset file, or a built-in preset's name [default: unsaved work, else a demo]
     target: Option<PathBuf>,
-    /// How frames reach GL. auto takes the first of the others that works
+    /// How frames reach GL. auto takes the first of the others that works and keeps faults from the window
     #[arg(long, default_value = "auto", value_parser = ["auto", "external", "shared", "copy"])]
     link: String,
     /// Show frame 0, and wait

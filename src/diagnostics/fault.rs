@@ -1,6 +1,7 @@
 //! What can go wrong while a driver works, and what it most likely means.
 
 use super::{
+    install,
     status::{Death, Status},
     stray::Stray,
 };
@@ -27,6 +28,8 @@ pub enum Fault {
     Timeout(Duration),
     #[error("it was stopped after {:.1} s", .0.as_secs_f64())]
     Stopped(Duration),
+    #[error("this computer has no OpenCL {}. To get one:{}", if *has_library { "device" } else { "driver" }, install::as_lines())]
+    NoDevice { has_library: bool },
     #[error("no device matches `{wanted}`. The devices are {}", devices.join("; "))]
     NoSuchDevice { wanted: String, devices: Vec<String> },
     /// Its folder in the cache is gone, so it can load no program.
@@ -104,17 +107,23 @@ impl Fault {
     pub fn in_build(&self) -> Finding {
         match self {
             Self::Died { said, .. } => {
+                let said = said.lines().next().unwrap_or_default();
                 Finding::error(Code::CompilerFault, format!("the driver's compiler crashed: {self}")).hint(
                     format!("This is a fault of the driver. Undo the last change, or write it another way. {said}")
                         .trim(),
                 )
             }
-            Self::Call { .. } | Self::NoSuchDevice { .. } | Self::Unavailable(_) => {
+            Self::Call { .. } | Self::NoDevice { .. } | Self::NoSuchDevice { .. } | Self::Unavailable(_) => {
                 Finding::error(Code::Driver, format!("the driver cannot build this: {self}")).hint(self.cause())
             }
             _ => Finding::error(Code::CompilerFault, format!("the driver's compiler gave no answer: {self}"))
                 .hint("Long unrolled loops, huge private arrays and macros that grow without end do this."),
         }
+    }
+
+    /// What a process that has died wrote last.
+    pub fn last_words(&self) -> &str {
+        if let Self::Died { said, .. } = self { said } else { "" }
     }
 
     /// What the call has returned, if this is a call's failure.
@@ -154,7 +163,7 @@ impl Fault {
             }
             Self::Died { how: Death::Arithmetic, .. } => return "An integer was divided by zero.",
             Self::Died { .. } => return BAD_INDEX,
-            Self::NoSuchDevice { .. } | Self::CacheDeleted | Self::Unavailable(_) => {
+            Self::NoDevice { .. } | Self::NoSuchDevice { .. } | Self::CacheDeleted | Self::Unavailable(_) => {
                 return "`kernelpad doctor` lists the devices.";
             }
         };

@@ -2,6 +2,7 @@
 
 pub mod fault;
 mod hints;
+pub mod install;
 mod lints;
 pub mod log;
 pub mod oclgrind;

@@ -27,12 +27,14 @@ pub enum Death {
     /// With the system's name for that.
     #[error("touched memory that is not its own ({0})")]
     BadAccess(String),
-    #[error("was aborted by the driver (SIGABRT)")]
+    #[error("was aborted by the driver")]
     Aborted,
     #[error("was killed (SIGKILL)")]
     Killed,
-    #[error("met an arithmetic error (SIGFPE)")]
+    #[error("met an arithmetic error")]
     Arithmetic,
+    #[error("ended abruptly")]
+    Unexplained,
     /// With its exit status.
     #[error("ended with {0}")]
     Other(String),

@@ -47,6 +47,15 @@ pub struct Compiled {
     pub checked: Option<String>,
 }
 
+impl Compiled {
+    /// Appends what the compiler has written elsewhere, unless the log has it already.
+    pub fn add_to_log(&mut self, more: &str) {
+        if !self.log.contains(more) {
+            self.log = format!("{}\n{more}\n", self.log.trim_end()).trim_start().into();
+        }
+    }
+}
+
 impl Context {
     pub fn compile(&self, text: &str, options: &str, product: &Product) -> Result<Compiled, Fault> {
         if let Product::Checked(checks @ CheckOptions { alone: true, .. }) = product

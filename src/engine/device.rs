@@ -8,6 +8,29 @@ use opencl3::{
 use serde::{Deserialize, Serialize};
 
 const CL_DEVICE_UUID_KHR: u32 = 0x106A;
+/// How the variables begin through which drivers take options, or a target, for their compilers.
+const CODE_VARIABLES: &[&str] = &[
+    "POCL_",
+    "RUSTICL_",
+    "CLOVER_",
+    "LP_",
+    "GALLIVM_",
+    "NIR_",
+    "AMD_",
+    "ACO_",
+    "HSA_OVERRIDE_",
+    "CL_CONFIG_",
+    "IGC_",
+    "INTEL_",
+    "NEO",
+    "Override",
+    "InjectInternalBuildOptions",
+    "InjectApiBuildOptions",
+    "CUDA_FORCE_",
+    "OCLGRIND_BUILD_",
+];
+/// Each worker has its own, and it changes no code.
+const POCL_CACHE: &str = "POCL_CACHE_DIR";
 
 /// What OpenCL there is.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,30 +46,19 @@ pub fn survey() -> Survey {
     scan().0
 }
 
-/// What to install on this system to get a device.
-pub fn install_advice() -> &'static str {
-    if cfg!(target_os = "windows") {
-        "Install the graphics driver from your GPU's maker, or Intel's CPU Runtime for OpenCL, which runs on any x86 processor."
-    } else if cfg!(target_os = "macos") {
-        "OpenCL is part of macOS. In a virtual machine it may have no device."
-    } else {
-        "Install PoCL, which runs on any processor: `sudo apt install pocl-opencl-icd` (Debian, Ubuntu), `sudo dnf install pocl` (Fedora) \
-         or `sudo pacman -S pocl` (Arch). For a GPU, install nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd."
-    }
-}
-
 impl Survey {
     /// The device with this index or this text in its name or platform; by default, the first GPU.
     pub fn choose(&self, wanted: Option<&str>) -> Result<&Device, Fault> {
         if self.devices.is_empty() {
-            let lacking =
-                if self.library { "no OpenCL device was found" } else { "the OpenCL library is not installed" };
-            return Err(Fault::Unavailable(format!("{lacking}. {}", install_advice())));
+            return Err(Fault::NoDevice { has_library: self.library });
         }
         let Some(wanted) = wanted.filter(|wanted| !wanted.is_empty()) else {
             return Ok(self.devices.iter().find(|device| device.gpu).unwrap_or(&self.devices[0]));
         };
-        let named = |device: &&Device| device.identity().join(" ").to_lowercase().contains(&wanted.to_lowercase());
+        let named = |device: &&Device| {
+            let Device { name, platform, version, driver, .. } = device;
+            format!("{name} {platform} {version} {driver}").to_lowercase().contains(&wanted.to_lowercase())
+        };
         let by_index = wanted.parse().ok().filter(|&index: &usize| index < 100);
         by_index.map_or_else(|| self.devices.iter().find(named), |index| self.devices.get(index)).ok_or_else(|| {
             let all: Vec<_> =
@@ -61,26 +73,28 @@ pub(super) fn scan() -> (Survey, Vec<(Platform, device::Device)>) {
     let mut survey = Survey { library: cl3::is_opencl_runtime_available(), ..Survey::default() };
     let mut handles = Vec::new();
     for platform in get_platforms().unwrap_or_default() {
-        let name = platform.name().unwrap_or_default();
+        let name_and_version = [platform.name(), platform.version()].map(Result::unwrap_or_default);
         for handle in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default().into_iter().map(device::Device::new)
         {
-            survey.devices.push(describe(&handle, handles.len(), &name));
+            survey.devices.push(describe(&handle, handles.len(), &name_and_version));
             handles.push((platform, handle));
         }
-        survey.platforms.push([name, platform.version().unwrap_or_default()]);
+        survey.platforms.push(name_and_version);
     }
     (survey, handles)
 }
 
-fn describe(handle: &device::Device, index: usize, platform: &str) -> Device {
+fn describe(handle: &device::Device, index: usize, [platform, platform_version]: &[String; 2]) -> Device {
     let sides = handle.max_work_item_sizes().unwrap_or_default();
     let kind = handle.dev_type().unwrap_or_default();
     Device {
         index,
         name: handle.name().unwrap_or_default().trim().into(),
-        platform: platform.into(),
+        platform: platform.clone(),
+        platform_version: platform_version.clone(),
         version: handle.version().unwrap_or_default().trim().into(),
         driver: handle.driver_version().unwrap_or_default(),
+        code_variables: code_variables(),
         // Simulators claim to be every kind of device.
         gpu: kind & CL_DEVICE_TYPE_GPU != 0 && kind & CL_DEVICE_TYPE_CPU == 0,
         extensions: handle.extensions().unwrap_or_default(),
@@ -93,4 +107,12 @@ fn describe(handle: &device::Device, index: usize, platform: &str) -> Device {
         global_memory: handle.global_mem_size().unwrap_or_default(),
         local_memory: handle.local_mem_size().unwrap_or_default(),
     }
+}
+
+fn code_variables() -> Vec<String> {
+    let all = std::env::vars_os().filter(|(name, _)| name != POCL_CACHE);
+    let mut settings: Vec<_> = all.map(|(name, value)| format!("{}={}", name.display(), value.display())).collect();
+    settings.retain(|setting| CODE_VARIABLES.iter().any(|beginning| setting.starts_with(beginning)));
+    settings.sort();
+    settings
 }

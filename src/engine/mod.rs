@@ -12,11 +12,12 @@ mod memory;
 mod record;
 pub mod report;
 mod show;
+mod slots;
 mod surface;
 
 pub use build::{Compiled, Product, ProgramCache};
 pub use context::GlProperties;
-pub use device::{Survey, install_advice, survey};
+pub use device::{Survey, survey};
 pub use surface::Surface;
 
 use crate::{
@@ -36,14 +37,12 @@ use dispatch::LoadedProgram;
 use memory::Memory;
 use report::{Reading, Report};
 use show::SurfaceWriter;
+use slots::Slots;
 use std::{collections::HashMap, time::Instant};
-use surface::Slot;
 
 /// Fields drop in this order, so that the context goes last.
 pub struct Engine {
-    slots: Vec<Slot>,
-    /// That of each of `slots`.
-    shape: Option<Shape>,
+    slots: Slots,
     programs: HashMap<u64, LoadedProgram>,
     memories: HashMap<String, Memory>,
     checkpoint: HashMap<String, Memory>,
@@ -58,8 +57,7 @@ impl Engine {
     pub fn open(device: Option<&str>, gl: &GlProperties, guards: bool) -> Result<Self, Fault> {
         Ok(Self {
             context: Context::open(device, gl)?,
-            slots: Vec::new(),
-            shape: None,
+            slots: Slots::default(),
             programs: HashMap::new(),
             memories: HashMap::new(),
             checkpoint: HashMap::new(),
@@ -88,11 +86,12 @@ impl Engine {
 
     /// Lets go of the present surfaces, and takes these.
     pub fn attach(&mut self, shape: Shape, surfaces: Vec<Surface>) -> Result<(), Fault> {
-        self.slots.clear();
-        self.shape = Some(shape);
-        let opened = surfaces.into_iter().map(|surface| Slot::open(&self.context, shape, surface));
-        self.slots = opened.collect::<Result<_, _>>()?;
-        Ok(())
+        self.slots.attach(&self.context, shape, surfaces)
+    }
+
+    /// Hands a surface that a job has filled to GL.
+    pub fn present(&mut self, slot: usize) -> Result<(), Fault> {
+        self.slots.present(&self.context, slot)
     }
 
     /// Runs a job to its end. `note` hears of each op, by index, before it starts.
@@ -105,10 +104,9 @@ impl Engine {
 
     fn perform_all(&mut self, job: &Job, note: impl Fn(usize)) -> Result<Report, Fault> {
         let mut report = Report::default();
-        // As in any interop loop, OpenCL owns the surface from the first op to the last.
         let shows = job.ops.iter().any(|op| matches!(op, Op::Show(_)));
         if shows {
-            self.slots.get(job.slot).ok_or_else(|| missing("surface"))?.acquire(&self.context)?;
+            self.slots.begin_job(&self.context, job.slot)?;
         }
         let performed = job.ops.iter().enumerate().try_for_each(|(index, op)| {
             note(index);
@@ -116,7 +114,7 @@ impl Engine {
         });
         // GL gets its surface back even from a job that has failed.
         let start = Instant::now();
-        let released = if shows { self.slots[job.slot].release(&self.context) } else { Ok(()) };
+        let released = if shows { self.slots.end_job(&self.context, job.slot) } else { Ok(()) };
         performed.and(released).and(self.context.finish())?;
         report.busy += start.elapsed();
         Ok(report)
@@ -148,10 +146,8 @@ impl Engine {
                 report.busy += start.elapsed();
             }
             Op::Show(show) => {
-                if self.shape != Some(show.shape()) {
-                    return Err(missing("surface"));
-                }
-                self.surface_writer.write(context, show, &self.memories, &mut self.slots[job.slot])?;
+                let slot = self.slots.fitting(job.slot, show.shape())?;
+                self.surface_writer.write(context, show, &self.memories, slot)?;
             }
             Op::Read { memory, elements } => {
                 let bytes = self.memory(memory)?.read(context, elements.clone())?;
@@ -203,5 +199,11 @@ impl Engine {
 
     fn memory(&self, name: &str) -> Result<&Memory, Fault> {
         self.memories.get(name).ok_or_else(|| missing(name))
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        _ = self.slots.let_go(&self.context);
     }
 }

@@ -6,7 +6,7 @@ use super::{
     context::{Context, ORIGIN},
     dispatch::LoadedProgram,
     memory::{Memory, Object},
-    surface::{Slot, host_bytes},
+    surface::Slot,
 };
 use crate::{
     diagnostics::fault::Fault,
@@ -134,7 +134,7 @@ impl SurfaceWriter {
         let mut source: &Buffer<u8> = match (&memory.object, &mut *slot) {
             (Object::Buffer(buffer), _) => buffer,
             (Object::Image(image), Slot::Host(to)) if as_is => {
-                return context.read_image(image, ORIGIN, region, 4, host_bytes(to));
+                return context.read_image(image, ORIGIN, region, 4, to.bytes_mut());
             }
             (Object::Image(image), Slot::Device { object: Object::Image(to), .. }) if as_is && is_normalized => {
                 return context.copy_image(image, to, region);
@@ -183,7 +183,7 @@ fn stretched_levels(context: &Context, extremes: &Buffer<u8>) -> Result<[f32; 2]
 /// Copies the start of a buffer to `offset` in a host surface or a shared buffer.
 fn deliver(context: &Context, buffer: &Buffer<u8>, slot: &mut Slot, offset: usize, length: usize) -> Result<(), Fault> {
     match slot {
-        Slot::Host(memory) => context.read(buffer, 0, &mut host_bytes(memory)[offset..offset + length]),
+        Slot::Host(memory) => context.read(buffer, 0, &mut memory.bytes_mut()[offset..offset + length]),
         Slot::Pinned { buffer: to, .. } | Slot::Device { object: Object::Buffer(to), .. } => {
             context.copy(buffer, to, offset, length)
         }

@@ -6,8 +6,11 @@ use super::{
     external::Transfers,
     memory::Object,
 };
-use crate::{diagnostics::fault::Fault, plan::job::Shape};
-use ipc_channel::ipc::IpcSharedMemory;
+use crate::{
+    diagnostics::fault::Fault,
+    plan::job::Shape,
+    shared_memory::{Handle, Mapping},
+};
 use opencl3::{
     memory::{Buffer, CL_BGRA, CL_MAP_READ, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, CL_MEM_WRITE_ONLY, ClMem, Image},
     types::CL_BLOCKING,
@@ -21,7 +24,7 @@ const GL_TEXTURE_2D: u32 = 0x0DE1;
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Surface {
     /// Memory that the window's process has mapped too.
-    Host(IpcSharedMemory),
+    Host(Handle),
     /// The name of a texture or a buffer in the GL context that the engine was opened with.
     Gl(u32),
     /// Memory that Vulkan has exported. The descriptor travels beside the message, so it is `None` on the way.
@@ -31,11 +34,11 @@ pub enum Surface {
 
 /// A surface that the engine has opened.
 pub enum Slot {
-    Host(IpcSharedMemory),
+    Host(Mapping),
     /// A buffer over host memory. A GPU fills it by DMA, with no copy by the processor.
     Pinned {
         buffer: Held<Buffer<u8>>,
-        memory: IpcSharedMemory,
+        memory: Mapping,
     },
     /// `external` is `None` for an object of GL's. `bgra` says that the driver keeps blue first.
     Device {
@@ -48,8 +51,11 @@ pub enum Slot {
 impl Slot {
     pub fn open(context: &Context, shape: Shape, surface: Surface) -> Result<Self, Fault> {
         let (object, external) = match surface {
-            Surface::Host(memory) if context.device.gpu => return Self::pin(context, memory),
-            Surface::Host(memory) => return Ok(Self::Host(memory)),
+            Surface::Host(handle) => {
+                let unmapped = |error| Fault::Unavailable(format!("the frame's memory cannot be mapped: {error}"));
+                let memory = handle.map().map_err(unmapped)?;
+                return if context.device.gpu { Self::pin(context, memory) } else { Ok(Self::Host(memory)) };
+            }
             Surface::Gl(name) => (share(context, shape, name)?, None),
             #[cfg(target_os = "linux")]
             Surface::External(descriptor) => {
@@ -62,8 +68,8 @@ impl Slot {
         Ok(Self::Device { object, bgra, external })
     }
 
-    fn pin(context: &Context, mut memory: IpcSharedMemory) -> Result<Self, Fault> {
-        let bytes = host_bytes(&mut memory);
+    fn pin(context: &Context, mut memory: Mapping) -> Result<Self, Fault> {
+        let bytes = memory.bytes_mut();
         let flags = CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR;
         // SAFETY: the slot drops the mapping after the buffer.
         let buffer = create("clCreateBuffer", || unsafe {
@@ -104,12 +110,6 @@ impl Slot {
             }),
         }
     }
-}
-
-/// The bytes of a host surface.
-pub fn host_bytes(memory: &mut IpcSharedMemory) -> &mut [u8] {
-    // SAFETY: the window does not read a slot between the sending of a job for it and the report.
-    unsafe { memory.deref_mut() }
 }
 
 fn share(context: &Context, shape: Shape, name: u32) -> Result<Object, Fault> {

@@ -2,8 +2,8 @@
 
 use super::worker::{LazyWorker, RunOptions};
 use crate::{
-    build::{prepare::prepare, program::Program, project::Project, reader::Reader},
-    diagnostics::fault::Activity,
+    build::{cache, prepare::prepare, program::Program, project::Project, reader::Reader},
+    diagnostics::fault::{Activity, Fault},
     engine::{
         Surface,
         report::{Reading, Report},
@@ -23,11 +23,11 @@ use crate::{
         scope::{Clock, Scope, Values},
         showing,
     },
+    shared_memory::{self, Mapping},
     storage::Changes,
     worker::Client,
 };
 use image::{DynamicImage, Rgba32FImage, RgbaImage};
-use ipc_channel::ipc::IpcSharedMemory;
 use std::{sync::Arc, time::Duration};
 
 /// Why a batch could not go on.
@@ -80,13 +80,30 @@ pub struct Batch {
     pub timeout: Duration,
     scheduler: Scheduler,
     clock: Clock,
-    surface: Option<(Shape, IpcSharedMemory)>,
+    surface: Option<(Shape, Mapping)>,
 }
 
 static NO_VALUES: Values = Values::new();
 
 impl Batch {
+    /// Builds a project and loads its program. A binary that the driver refuses is built once more.
     pub fn open(project: &Project, run_options: &RunOptions) -> Result<Self, Failure> {
+        let mut batch = Self::build(project, run_options)?;
+        if let Err(refusal) = batch.load() {
+            log::info!("{refusal}; it is built anew");
+            cache::forget(batch.program.code.binary.key);
+            batch = Self::build(project, run_options)?;
+            batch.load()?;
+        }
+        Ok(batch)
+    }
+
+    fn load(&mut self) -> Result<(), Finding> {
+        let ops = self.scheduler.load_program(&self.program.code);
+        self.run(Job { ops, ..Job::default() }).map(drop)
+    }
+
+    fn build(project: &Project, run_options: &RunOptions) -> Result<Self, Failure> {
         let mut worker = LazyWorker::new(run_options.clone());
         let prepared = prepare(project, &mut Reader::default(), &mut worker, drop).map_err(anyhow::Error::from)?;
         let findings = [prepared.findings, prepared.unbound].concat();
@@ -171,10 +188,7 @@ impl Batch {
         let memory = match self.surface.take().filter(|(attached, _)| *attached == shape) {
             Some((_, memory)) => memory,
             None => {
-                let memory = IpcSharedMemory::from_byte(0, shape.bytes());
-                let attached = self.client.attach(shape, vec![Surface::Host(memory.clone())]);
-                attached.map_err(|fault| self.program.explain(&fault, &Activity::Other, self.clock.frame))?;
-                memory
+                self.attach(shape).map_err(|fault| self.program.explain(&fault, &Activity::Other, self.clock.frame))?
             }
         };
         self.run(Job { ops: vec![Op::Show(show.clone())], ..Job::default() })?;
@@ -183,6 +197,12 @@ impl Batch {
             return Ok(raster::draw(geometry, bytes, &self.camera));
         }
         Ok(crate::media::picture(&show, bytes.to_vec()))
+    }
+
+    fn attach(&self, shape: Shape) -> Result<Mapping, Fault> {
+        let unavailable = |error| Fault::Unavailable(format!("no memory can be shared with the worker: {error}"));
+        let (memory, handle) = shared_memory::create(shape.bytes()).map_err(unavailable)?;
+        self.client.attach(shape, vec![Surface::Host(handle)]).map(|()| memory)
     }
 
     /// The present picture with its levels applied, and nothing clamped, rounded or encoded.

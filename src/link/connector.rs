@@ -153,7 +153,7 @@ impl Connector {
             let device = &worker.device;
             let (link, calls) = trace::record(true, || match kind {
                 Kind::External => external(device),
-                Kind::Shared if automatic && !device.gpu => Err(LinkError::NotAGpu),
+                _ if automatic && let Some(why) = objection(kind, device) => Err(why),
                 Kind::Shared if isolates_trial => {
                     let answer = worker::isolated::<Result<(), LinkError>>(
                         &["try", kind.name()],
@@ -185,6 +185,18 @@ impl Connector {
         });
         calls.extend(more);
         proved.map(|()| Connection { link, worker: client.into_worker(), device, calls })
+    }
+}
+
+/// Why `auto` passes a link over, though it may work.
+///
+/// Over `shared`, kernels run in the window's process. AMD's and Intel's drivers abort that process on a fault, and
+/// of the others only NVIDIA's is known not to.
+pub fn objection(link: Kind, device: &Device) -> Option<LinkError> {
+    match link {
+        Kind::Shared if !device.gpu => Some(LinkError::NotAGpu),
+        Kind::Shared if !device.is_nvidia() => Some(LinkError::EndangersWindow),
+        _ => None,
     }
 }
 
@@ -230,4 +242,22 @@ fn prove(gl: &Gl, link: &dyn Link, client: &Client) -> Result<(), LinkError> {
     ran.and_then(|_| client.attach(shape, Vec::new()))?;
     slot.receive();
     if slot.object.read()? == pattern { Ok(()) } else { Err(LinkError::WrongPixels) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn auto_shares_only_where_a_fault_cannot_end_the_window() {
+        let passed_over = |platform: &str, gpu| {
+            let device = Device { platform: platform.into(), gpu, ..Device::default() };
+            Vec::from_iter(Kind::ALL.into_iter().filter(|&link| objection(link, &device).is_some()))
+        };
+        assert_eq!(passed_over("NVIDIA CUDA", true), []);
+        assert_eq!(passed_over("Portable Computing Language", false), [Kind::Shared]);
+        for platform in ["AMD Accelerated Parallel Processing", "Intel(R) OpenCL Graphics", "Apple", "rusticl", "New"] {
+            assert_eq!(passed_over(platform, true), [Kind::Shared], "{platform}");
+        }
+    }
 }

@@ -6,8 +6,7 @@ use super::{
     kind::Kind,
     slot::{Link, Slot},
 };
-use crate::{engine::Surface, plan::job::Shape};
-use ipc_channel::ipc::IpcSharedMemory;
+use crate::{engine::Surface, plan::job::Shape, shared_memory};
 
 pub struct Copy;
 
@@ -18,7 +17,8 @@ impl Link for Copy {
 
     fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), LinkError> {
         let object = Object::with_storage(gl, shape)?;
-        let memory = IpcSharedMemory::from_byte(0, shape.bytes());
-        Ok((Slot { object, host: Some(memory.clone()), _backing: None }, Surface::Host(memory)))
+        let unavailable = |error| LinkError::Unsupported(format!("no memory can be shared with the worker: {error}"));
+        let (memory, handle) = shared_memory::create(shape.bytes()).map_err(unavailable)?;
+        Ok((Slot { object, host: Some(memory), _backing: None }, Surface::Host(handle)))
     }
 }

@@ -16,6 +16,8 @@ pub enum LinkError {
     OtherDevice(Option<Fault>),
     #[error("the device is not a GPU")]
     NotAGpu,
+    #[error("with this driver, a kernel's fault over it can close the window")]
+    EndangersWindow,
     /// A driver or the system lacks something.
     #[error("{0}")]
     Unsupported(String),
@@ -65,6 +67,7 @@ impl Refusal {
             (LinkError::NoDisplay, _) => "Run this in a desktop session.",
             (LinkError::Vulkan(_), _) => "Install the Vulkan loader and your GPU's Vulkan driver.",
             (LinkError::NotAGpu, _) => "Choose a GPU as the device. A CPU driver's pixels are in main memory anyway.",
+            (LinkError::EndangersWindow, _) => "To use it all the same, choose it by name, as with --link shared.",
             (_, Kind::External) => "It needs Linux and a driver with cl_khr_external_memory, such as NVIDIA's.",
             (_, Kind::Shared) => {
                 "It needs GL and OpenCL from one vendor's driver on one GPU. NVIDIA shares under X11 only; PoCL does not share."

@@ -15,7 +15,7 @@ mod slot;
 #[cfg(target_os = "linux")]
 mod vulkan;
 
-pub use connector::{Connection, Connector, NoLink};
+pub use connector::{Connection, Connector, NoLink, objection};
 pub use error::{LinkError, Refusal};
 pub use gl::Gl;
 pub use kind::Kind;

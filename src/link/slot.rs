@@ -5,8 +5,7 @@ use super::{
     gl::{self, Gl},
     kind::Kind,
 };
-use crate::{engine::Surface, plan::job::Shape};
-use ipc_channel::ipc::IpcSharedMemory;
+use crate::{engine::Surface, plan::job::Shape, shared_memory::Mapping};
 
 /// A way to make memory that both GL and the engine reach.
 pub trait Link: Send {
@@ -20,7 +19,7 @@ pub trait Link: Send {
 pub struct Slot {
     pub(super) object: gl::Object,
     /// Where the engine leaves a frame that GL must upload.
-    pub(super) host: Option<IpcSharedMemory>,
+    pub(super) host: Option<Mapping>,
     /// Whatever must outlive the object.
     pub(super) _backing: Option<Box<dyn std::any::Any>>,
 }

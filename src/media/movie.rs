@@ -1,7 +1,7 @@
 //! Writes frames to PNG, EXR, GIF or MP4, on a thread of its own so that rendering goes on.
 
 use crate::{
-    paths,
+    console, paths,
     storage::{Changes, Staged, files},
 };
 use anyhow::{Context, anyhow, bail, ensure};
@@ -12,13 +12,20 @@ use image::{
 use std::{
     io::{self, Write},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Stdio,
     sync::mpsc,
     thread::JoinHandle,
 };
 
 /// How many frames may wait for the encoder. This bounds memory, whatever the number of frames.
 const BACKLOG: usize = 3;
+/// Players need even sides, and guess any of the four colour tags that is missing. The pixels are sRGB.
+const MP4_FILTERS: [&str; 4] = [
+    "pad=ceil(iw/2)*2:ceil(ih/2)*2",
+    "scale=out_color_matrix=bt709:out_range=tv",
+    "format=yuv420p",
+    "setparams=colorspace=bt709:range=tv:color_primaries=bt709:color_trc=iec61966-2-1",
+];
 
 /// What an output path asks for.
 #[derive(Clone, Debug)]
@@ -189,14 +196,14 @@ impl Write for SharedBuffer<'_> {
 fn mp4(path: &Path, fps: f64, frames: Frames) -> anyhow::Result<()> {
     let first = frames.recv()?;
     let size = (first.width(), first.height());
-    let mut ffmpeg = Command::new("ffmpeg")
+    let mut ffmpeg = console::windowless("ffmpeg")
         .args("-loglevel error -xerror -y -f rawvideo -pixel_format rgba".split(' '))
         .args(["-video_size", &format!("{}x{}", size.0, size.1), "-framerate", &fps.to_string()])
-        // Players need even sides, and to be told the colour matrix.
-        .args("-i - -vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 -colorspace bt709".split(' '))
-        .args("-pix_fmt yuv420p -crf 18 -movflags +faststart -f mp4".split(' '))
+        .args(["-i", "-", "-vf", &MP4_FILTERS.join(",")])
+        .args("-crf 18 -movflags +faststart+write_colr -f mp4".split(' '))
         .arg(path)
         .stdin(Stdio::piped())
+        .stdout(Stdio::null())
         .stderr(Stdio::piped())
         .spawn()
         .context("MP4 needs ffmpeg, which could not be started; install it, or write a .gif or numbered PNGs")?;

@@ -284,7 +284,7 @@ impl<'a> Binder<'a> {
 
 /// A kernel's name in the source. PoCL puts a prefix on one that is called like a built-in.
 fn written_name(signature: &Signature) -> &str {
-    signature.name.strip_prefix("_cl_").unwrap_or(&signature.name)
+    signature.name.strip_prefix(super::reflection::POCL_PREFIX).unwrap_or(&signature.name)
 }
 
 /// Names the nearest of `known`, or lists them.

@@ -22,6 +22,8 @@ use std::{
 };
 
 const MAX_NODES: usize = 2000;
+/// Some drivers keep a work-group size in 16 bits, so a size or an offset travels in two parts of this many.
+const PART_BITS: usize = 15;
 /// The kind of `bool`, after those of the scalars and vectors.
 const BOOL: usize = Scalar::ALL.len() * LANES.len() + 1;
 
@@ -52,7 +54,7 @@ impl<'a> Probe<'a> {
         if unknown.is_empty() && source.outline.arms.iter().all(|arm| arm.known.is_some()) {
             return None;
         }
-        let mut probe = Self { source, tail: kind_macro(), roots: Vec::new(), nodes: 0 };
+        let mut probe = Self { source, tail: kind_macro() + &asking_macro(), roots: Vec::new(), nodes: 0 };
         for (name, hides_pointer) in unknown {
             let spelling = if hides_pointer { format!("__typeof__(*({name})0)") } else { name.into() };
             let bare = name.rsplit(' ').next().unwrap_or(name);
@@ -77,11 +79,7 @@ impl<'a> Probe<'a> {
     fn ask(&mut self, spelling: &str, offset: &str, type_name: &str, rank: usize, depth: usize) -> Node {
         let id = self.nodes;
         self.nodes += 1;
-        _ = writeln!(
-            self.tail,
-            "typedef {spelling} kp_{id};\n__kernel __attribute__((reqd_work_group_size(\
-             1 + sizeof(kp_{id}), 1 + {offset}, 1 + KP_KIND(kp_{id})))) void kp_type_{id}(int unused) {{}}"
-        );
+        _ = writeln!(self.tail, "typedef {spelling} kp_{id};\nKP_ASK_TYPE({id}, {offset})");
         let mut node = Node { id, element: None, fields: Vec::new(), has_unnamed_members: false };
         if depth > 16 || self.nodes > MAX_NODES {
             return node;
@@ -175,9 +173,25 @@ fn live_arms(source: &Source, answers: &Answers) -> Vec<bool> {
     (0..source.outline.arms.len()).map(|arm| answers.contains_key(&*format!("kp_arm_{arm}"))).collect()
 }
 
+/// Defines `KP_ASK_TYPE(n, offset)`, the two kernels that [`answer`] reads for the type `kp_n`.
+fn asking_macro() -> String {
+    let kernel = |half: &str, shift: usize, third: &str| {
+        let part = |number: &str| format!("1 + ({number} >> {shift} & {})", (1 << PART_BITS) - 1);
+        let (size, offset) = (part("sizeof(kp_##n)"), part("(offset)"));
+        format!(
+            "__kernel __attribute__((reqd_work_group_size({size}, {offset}, 1 + {third}))) void kp_{half}_##n(int unused) {{}}"
+        )
+    };
+    let is_too_large = format!("(sizeof(kp_##n) >> {} != 0)", 2 * PART_BITS);
+    let (low, high) = (kernel("low", 0, "KP_KIND(kp_##n)"), kernel("high", PART_BITS, &is_too_large));
+    format!("#define KP_ASK_TYPE(n, offset) {low} {high}\n")
+}
+
 /// A node's size, offset and kind.
 fn answer(answers: &Answers, node: &Node) -> Option<[usize; 3]> {
-    *answers.get(&*format!("kp_type_{}", node.id))?
+    let half = |name: &str| *answers.get(&*format!("kp_{name}_{}", node.id))?;
+    let ([size, offset, kind], [high_size, high_offset, 0]) = (half("low")?, half("high")?) else { return None };
+    Some([high_size << PART_BITS | size, high_offset << PART_BITS | offset, kind])
 }
 
 fn numeric(kind: usize) -> Option<(Scalar, usize)> {

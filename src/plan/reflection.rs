@@ -3,7 +3,7 @@
 use super::{number::Number, types::Type};
 use crate::source::Source;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, hash::Hash};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Device {
@@ -11,8 +11,11 @@ pub struct Device {
     pub index: usize,
     pub name: String,
     pub platform: String,
+    pub platform_version: String,
     pub version: String,
     pub driver: String,
+    /// The environment's variables that can change the code that a driver makes, as `NAME=value`.
+    pub code_variables: Vec<String>,
     pub gpu: bool,
     pub extensions: String,
     pub uuid: Option<[u8; 16]>,
@@ -39,8 +42,8 @@ impl Device {
     }
 
     /// What a binary depends on.
-    pub fn identity(&self) -> [&str; 4] {
-        [&self.name, &self.platform, &self.version, &self.driver]
+    pub fn identity(&self) -> impl Hash {
+        (&self.name, &self.platform, &self.platform_version, &self.version, &self.driver, &self.code_variables)
     }
 }
 
@@ -117,7 +120,22 @@ pub enum ImageAccess {
     ReadWrite,
 }
 
+/// What PoCL's headers put before every name that a built-in function has too.
+pub const POCL_PREFIX: &str = "_cl_";
+
 impl Argument {
+    /// Gives it the name and the type's name that `source` has, where PoCL reports `_cl_step` for `step`.
+    pub fn restore_names(&mut self, source: &Source) {
+        for reported in [&mut self.name, &mut self.type_name] {
+            // A type's name may begin with `struct`, and end in a star.
+            let start = reported.rfind(' ').map_or(0, |blank| blank + 1);
+            let word = reported[start..].trim_end_matches('*');
+            if word.starts_with(POCL_PREFIX) && !source.tokens.iter().any(|token| source.word(token) == word) {
+                reported.replace_range(start..start + POCL_PREFIX.len(), "");
+            }
+        }
+    }
+
     /// The name of its type, or of what it points to.
     pub fn base_type(&self) -> &str {
         self.type_name.trim_end_matches(['*', ' '])

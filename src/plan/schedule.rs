@@ -189,6 +189,11 @@ impl Scheduler {
         ops
     }
 
+    /// The ops that load a program ahead of its first frame.
+    pub fn load_program(&mut self, code: &Executable) -> Vec<Op> {
+        self.load(code.running())
+    }
+
     /// The ops that make sure of `binary`.
     fn load(&mut self, binary: &Arc<Binary>) -> Vec<Op> {
         let is_loaded = self.programs.contains(&binary.key);

@@ -122,7 +122,9 @@ impl Driver {
             Effect::RequestSurfaces(id, shape) => {
                 self.handover = Some(Handover::SurfaceRequest { id, worker: self.worker.as_ref()?.1.clone(), shape });
             }
-            Effect::OfferFrame(frame) => self.handover = Some(Handover::Frame(frame.into())),
+            Effect::OfferFrame(frame) => {
+                self.handover = Some(Handover::Frame(frame.into(), self.worker.as_ref()?.1.clone()))
+            }
             Effect::WithdrawFrame => {
                 let was_on_offer = self.handover.take().is_some() || self.exchange.take_frame().is_some();
                 let (id, _) = self.worker.as_ref().filter(|_| was_on_offer)?;

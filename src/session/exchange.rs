@@ -23,13 +23,10 @@ struct Published {
 }
 
 pub enum Handover {
-    Frame(Box<Frame>),
+    /// With the worker whose surface holds it.
+    Frame(Box<Frame>, Arc<Worker>),
     /// No job runs until the window has answered.
-    SurfaceRequest {
-        id: WorkerId,
-        worker: Arc<Worker>,
-        shape: Shape,
-    },
+    SurfaceRequest { id: WorkerId, worker: Arc<Worker>, shape: Shape },
 }
 
 impl Exchange {
@@ -62,12 +59,12 @@ impl Exchange {
     }
 
     pub fn has_frame(&self) -> bool {
-        matches!(*self.handover.lock(), Some(Handover::Frame(_)))
+        matches!(*self.handover.lock(), Some(Handover::Frame(..)))
     }
 
-    pub fn take_frame(&self) -> Option<Frame> {
-        match self.handover.lock().take_if(|handover| matches!(handover, Handover::Frame(_))) {
-            Some(Handover::Frame(frame)) => Some(*frame),
+    pub fn take_frame(&self) -> Option<(Frame, Arc<Worker>)> {
+        match self.handover.lock().take_if(|handover| matches!(handover, Handover::Frame(..))) {
+            Some(Handover::Frame(frame, worker)) => Some((*frame, worker)),
             _ => None,
         }
     }

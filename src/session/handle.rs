@@ -94,7 +94,11 @@ impl Session {
             return None;
         }
         finish_reading();
-        let frame = self.exchange.take_frame()?;
+        let (frame, worker) = self.exchange.take_frame()?;
+        // No job runs until the session has heard that the frame is taken.
+        if worker.is_local() && frame.show.is_some() {
+            worker.send(worker::Command::Present(frame.slot));
+        }
         _ = self.messages.send(Message::Input(Input::Worker(frame.worker, WorkerNews::FrameTaken)));
         Some(frame)
     }

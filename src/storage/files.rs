@@ -2,7 +2,7 @@
 
 use super::encoding;
 use crate::{
-    paths::{built_in, is_built_in, name},
+    paths::{built_in, is_built_in, name, plain},
     source::file::FileReader,
 };
 use include_dir::{Dir, include_dir};
@@ -54,10 +54,16 @@ pub fn resolve(path: &Path) -> PathBuf {
 /// The one spelling of a user's path: absolute, with folders resolved and the file's name kept.
 pub fn absolute(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    match (path.parent().map(fs::canonicalize), path.file_name()) {
+    match (path.parent().map(canonical), path.file_name()) {
         (Some(Ok(folder)), Some(name)) => folder.join(name),
-        _ => path.clean(),
+        _ => plain(path).clean(),
     }
+}
+
+/// The path of something that exists, with all links followed.
+#[expect(clippy::disallowed_methods, reason = "this is the one to use instead")]
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).map(plain)
 }
 
 fn embedded(path: &Path) -> Option<(&'static Dir<'static>, &Path)> {
@@ -106,5 +112,5 @@ impl FileReader for Files {
 
 /// The folder that the command line's paths are relative to.
 pub fn working_folder() -> PathBuf {
-    std::env::current_dir().and_then(fs::canonicalize).unwrap_or_default()
+    std::env::current_dir().and_then(|folder| canonical(&folder)).unwrap_or_default()
 }

@@ -7,6 +7,7 @@ pub mod encoding;
 pub mod files;
 mod identity;
 mod signals;
+mod stamps;
 mod temporary;
 pub mod watcher;
 
@@ -166,9 +167,22 @@ impl Staged {
     fn arrive(&self) -> anyhow::Result<()> {
         self.attempt(|| match self.arrival {
             Arrival::Overwrite => Ok(overwrite(&self.target, &self.path)?),
-            Arrival::Replace | Arrival::Create => Ok(fs::rename(&self.path, &self.target)?),
+            Arrival::Replace | Arrival::Create => Ok(rename(&self.path, &self.target)?),
         })
     }
+}
+
+/// Windows refuses to replace a file that is open, as it is for a moment in a virus scanner or an indexer.
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const RETRIES: usize = if cfg!(windows) { 40 } else { 0 };
+    let mut outcome = fs::rename(from, to);
+    for _ in 0..RETRIES {
+        if outcome.is_err() {
+            std::thread::sleep(std::time::Duration::from_millis(25));
+            outcome = fs::rename(from, to);
+        }
+    }
+    outcome
 }
 
 /// The file that `path` leads to, whether or not that exists yet.

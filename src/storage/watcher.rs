@@ -1,6 +1,6 @@
 //! Tells when files have changed, once their writers seem to be done.
 
-use super::files;
+use super::{files, stamps::Stamps};
 use crate::paths;
 use notify::{
     Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _,
@@ -19,6 +19,8 @@ use std::{
 const SETTLE: Duration = Duration::from_millis(25);
 /// How long a file may be empty or missing before that is believed. Editors save in steps.
 const GRACE: Duration = Duration::from_millis(300);
+/// How often the files are looked at, for the changes that no event tells of.
+const POLL: Duration = Duration::from_millis(300);
 
 /// For each watched file, the paths under which it can change: its own, and those that links lead to.
 type Aliases = BTreeMap<PathBuf, Vec<PathBuf>>;
@@ -28,7 +30,9 @@ pub struct Watcher {
     aliases: Arc<Mutex<Aliases>>,
     /// Editors replace files, so it is their folders that are watched.
     folders: BTreeSet<PathBuf>,
-    failure: Option<notify::Error>,
+    stamps: Arc<Stamps>,
+    /// The thread ends when this goes.
+    _sender: mpsc::Sender<Change>,
 }
 
 struct Change {
@@ -42,42 +46,49 @@ impl Watcher {
     pub fn new(listener: impl Fn(BTreeSet<PathBuf>) + Send + 'static) -> Self {
         let aliases: Arc<Mutex<Aliases>> = Arc::default();
         let (sender, changes) = mpsc::channel();
-        let known = aliases.clone();
+        let (known, reporter) = (aliases.clone(), sender.clone());
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             if let Some(change) = event.ok().and_then(|event| Change::of(&event, &known.lock())) {
-                _ = sender.send(change);
+                _ = reporter.send(change);
             }
         });
-        let watched = aliases.clone();
+        let stamps: Arc<Stamps> = Arc::default();
+        let (watched, told) = (aliases.clone(), stamps.clone());
         std::thread::spawn(move || {
-            while let Ok(first) = changes.recv() {
+            while let Some(first) = next_change(&changes, &told) {
                 let files = gather(first, &changes, |file| watched.lock().contains_key(file));
+                files.iter().for_each(|file| told.renew(file));
                 if !files.is_empty() {
                     listener(files);
                 }
             }
         });
-        let (watcher, failure) = watcher.map_or_else(|error| (None, Some(error)), |watcher| (Some(watcher), None));
-        Self { watcher, aliases, folders: BTreeSet::new(), failure }
+        let watcher = watcher.inspect_err(|error| log::info!("files are only polled: {error}")).ok();
+        Self { watcher, aliases, folders: BTreeSet::new(), stamps, _sender: sender }
     }
 
     /// The file need not exist, nor its folder. A folder that was made anew has lost its watch, so this renews it.
     pub fn watch(&mut self, file: &Path) {
-        let Some(watcher) = self.watcher.as_mut().filter(|_| !paths::is_built_in(file)) else { return };
+        if paths::is_built_in(file) {
+            return;
+        }
+        self.stamps.add(file);
         let link_target = fs::read_link(file).map(|target| files::resolve(&paths::beside(file, target)));
-        let aliases: Vec<_> = [Ok(file.into()), fs::canonicalize(file), link_target].into_iter().flatten().collect();
+        let aliases: Vec<_> = [Ok(file.into()), files::canonical(file), link_target].into_iter().flatten().collect();
         let folders: BTreeSet<_> = aliases.iter().filter_map(|alias| nearest_folder(alias)).collect();
         self.aliases.lock().insert(file.into(), aliases);
+        let Some(watcher) = &mut self.watcher else { return };
         for folder in folders {
             match watcher.watch(&folder, RecursiveMode::NonRecursive) {
                 Ok(()) => _ = self.folders.insert(folder),
-                Err(error) => self.failure = Some(error),
+                Err(error) => log::info!("{} is only polled: {error}", paths::display(&folder)),
             }
         }
     }
 
     /// Stops watching all but `files`.
     pub fn retain(&mut self, files: &BTreeSet<PathBuf>) {
+        self.stamps.retain(files);
         let mut aliases = self.aliases.lock();
         aliases.retain(|file, _| files.contains(file));
         let needed: BTreeSet<_> = aliases.values().flatten().filter_map(|alias| nearest_folder(alias)).collect();
@@ -88,9 +99,19 @@ impl Watcher {
             _ = watcher.unwatch(&folder);
         }
     }
+}
 
-    pub fn take_failure(&mut self) -> Option<notify::Error> {
-        self.failure.take()
+/// Waits for a change that is reported or found. `None` once the watcher is gone.
+fn next_change(reported: &mpsc::Receiver<Change>, stamps: &Stamps) -> Option<Change> {
+    loop {
+        match reported.recv_timeout(POLL) {
+            Err(mpsc::RecvTimeoutError::Timeout) => {}
+            received => return received.ok(),
+        }
+        let files = stamps.changed();
+        if !files.is_empty() {
+            return Some(Change { files, is_complete: false });
+        }
     }
 }
 

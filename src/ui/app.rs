@@ -229,6 +229,7 @@ impl App {
             self.viewport = viewport.clone();
             session.send(Command::SetViewport(viewport.into()));
         }
+        super::web_links::refuse_others(&context, session);
         self.retitle(&context, &snapshot.project.target);
         self.report_paint(&context, new_frame, started);
     }
@@ -327,7 +328,7 @@ impl App {
     fn centre(&mut self, ui: &mut Ui, snapshot: &Snapshot, session: &Session, viewport: &mut Viewport) {
         let (rect, tab) = (ui.available_rect_before_wrap(), self.tab());
         if let Some(why) = self.linking.error.as_ref().filter(|_| snapshot.device.is_none()) {
-            return super::canvas::explain(ui, "kernelpad cannot run kernels here", why);
+            return super::canvas::no_device(ui, why, self.linking.is_switching(), &mut self.actions);
         }
         let picture = self.screen.as_mut().and_then(|screen| {
             let (picture, calls) = trace::record(tab == Some(Tab::Lab), || screen.picture(self.canvas.camera));

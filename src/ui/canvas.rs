@@ -1,11 +1,14 @@
 //! The picture, and the mouse and keys over it.
 
 mod banners;
+mod no_device;
 mod notices;
 mod placement;
 mod probe;
 
-pub use banners::{banners, explain};
+pub use banners::banners;
+use banners::explain;
+pub use no_device::no_device;
 pub use notices::Notices;
 
 use super::{panels::table, preferences::Tab};

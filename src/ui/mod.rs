@@ -12,13 +12,14 @@ mod preferences;
 mod stored_layout;
 mod task;
 mod theme;
+mod web_links;
 
 pub use action::Action;
 pub use app::{App, Start};
 pub use preferences::Tab;
 
 use crate::{
-    folders,
+    console, folders,
     link::{Gl, LinkError},
 };
 use anyhow::anyhow;
@@ -40,6 +41,16 @@ fn window_error(error: &eframe::Error) -> LinkError {
 
 /// Opens the window, and returns when it closes.
 pub fn run(start: Start) -> anyhow::Result<()> {
+    let has_no_console = start.remote.is_none() && console::close_if_unshared();
+    let outcome = run_window(start);
+    if let Some(error) = outcome.as_ref().err().filter(|_| has_no_console) {
+        let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("kernelpad");
+        dialog.set_description(theme::sentence(&format!("{error:#}"))).show();
+    }
+    outcome
+}
+
+fn run_window(start: Start) -> anyhow::Result<()> {
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"))?;
     let remembers = start.remote.is_none();
     let mut layout = if remembers { folders::data() } else { folders::cache() }.join("window.ron");

@@ -48,7 +48,7 @@ impl Preferences {
             && !crate::paths::is_built_in(path)
             && path.to_str().is_some()
         {
-            self.recent.retain(|other| other != path);
+            self.recent.retain(|other| crate::paths::plain(other.clone()) != path);
             self.recent.insert(0, path.into());
             self.recent.truncate(RECENT);
         }

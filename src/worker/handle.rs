@@ -42,8 +42,8 @@ impl Worker {
         *self.listener.lock() = Box::new(listener);
     }
 
-    /// Never waits for a kernel. A local worker opens and attaches on the calling thread, which
-    /// must have the GL context current, and no job may be running then.
+    /// Never waits for a kernel. A local worker opens, attaches and presents on the calling thread,
+    /// which must have the GL context current, and no job may be running then.
     pub fn send(&self, command: Command) {
         match &self.location {
             Location::Process(process) => process.send(command),

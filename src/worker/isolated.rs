@@ -1,10 +1,6 @@
 //! Runs a piece of GL work in a throw-away process, where a driver may crash or hang as it likes.
 
-use super::{
-    lifeline,
-    output::Output,
-    process::{command, describe},
-};
+use super::{death::describe, lifeline, output::Output, process::command};
 use crate::diagnostics::fault::Fault;
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
@@ -24,9 +20,9 @@ pub fn isolated<T: DeserializeOwned>(arguments: &[&str], device: Option<&str>) -
     command.arg("isolated").args(device.map(|device| format!("--device={device}"))).args(arguments);
     let _lifeline = lifeline::Lifeline::attach(&mut command).map_err(unavailable)?;
     let mut child = command.spawn().map_err(unavailable)?;
-    let (output, (sender, answers)) = (Output::default(), mpsc::channel());
-    let (stdout, stderr, complaints) = (child.stdout.take(), child.stderr.take(), output.clone());
-    std::thread::spawn(move || stderr.into_iter().for_each(|stderr| complaints.read_complaints(stderr)));
+    let (sender, answers) = mpsc::channel();
+    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+    let last_words = std::thread::spawn(move || stderr.map(|stderr| Output::default().read_complaints(stderr, drop)));
     std::thread::spawn(move || {
         let mut lines = stdout.into_iter().flat_map(|stdout| BufReader::new(stdout).lines().map_while(Result::ok));
         sender.send(lines.find_map(|line| Some(line.split_once(MARK)?.1.to_owned())))
@@ -36,7 +32,7 @@ pub fn isolated<T: DeserializeOwned>(arguments: &[&str], device: Option<&str>) -
     let how = describe(child.wait().map_err(unavailable)?);
     match answer {
         Ok(Some(json)) => serde_json::from_str(&json).map_err(|error| Fault::Unavailable(error.to_string())),
-        Ok(None) => Err(Fault::Died { how, said: output.last_complaint() }),
+        Ok(None) => Err(Fault::Died { how, said: last_words.join().ok().flatten().unwrap_or_default() }),
         Err(_) => Err(Fault::Timeout(PATIENCE)),
     }
 }

@@ -1,9 +1,10 @@
 //! A child's standard input. When it closes, the parent is gone and the child exits, even in the
-//! middle of an endless kernel. On Linux it also carries the descriptors of external memory.
+//! middle of an endless kernel. On Linux and macOS it also carries the descriptors of memory.
 
-use super::protocol::Command;
 use ipc_channel::ipc::IpcSender;
+use platform::Message;
 pub use platform::{Lifeline, Watch};
+use serde::Serialize;
 
 /// Exits without running a driver's exit handlers, which may wait for a kernel.
 pub fn leave() -> ! {
@@ -13,16 +14,16 @@ pub fn leave() -> ! {
 }
 
 impl Lifeline {
-    pub fn send(&self, mut command: Command, sender: &IpcSender<Command>) -> anyhow::Result<()> {
-        self.hand_over(&mut command)?;
-        Ok(sender.send(command)?)
+    pub fn send<T: Message + Serialize>(&self, mut message: T, sender: &IpcSender<T>) -> anyhow::Result<()> {
+        self.hand_over(&mut message)?;
+        Ok(sender.send(message)?)
     }
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 mod platform {
-    use super::{Command, leave};
-    use crate::engine::Surface;
+    use super::leave;
+    use crate::{engine::Surface, shared_memory::Handle, worker::protocol::Command};
     use sendfd::{RecvWithFd, SendWithFd};
     use std::{
         io,
@@ -33,11 +34,27 @@ mod platform {
         sync::mpsc,
     };
 
-    fn descriptors(command: &mut Command) -> impl Iterator<Item = &mut Option<OwnedFd>> {
-        let surfaces = if let Command::Attach { surfaces, .. } = command { &mut surfaces[..] } else { &mut [] };
-        surfaces
-            .iter_mut()
-            .filter_map(|surface| if let Surface::External(descriptor) = surface { Some(descriptor) } else { None })
+    /// What a parent sends to its child.
+    pub trait Message {
+        fn descriptors(&mut self) -> impl Iterator<Item = &mut Option<OwnedFd>>;
+    }
+
+    impl Message for Handle {
+        fn descriptors(&mut self) -> impl Iterator<Item = &mut Option<OwnedFd>> {
+            std::iter::once(&mut self.descriptor)
+        }
+    }
+
+    impl Message for Command {
+        fn descriptors(&mut self) -> impl Iterator<Item = &mut Option<OwnedFd>> {
+            let surfaces = if let Self::Attach { surfaces, .. } = self { &mut surfaces[..] } else { &mut [] };
+            surfaces.iter_mut().filter_map(|surface| match surface {
+                Surface::Host(handle) => Some(&mut handle.descriptor),
+                Surface::Gl(_) => None,
+                #[cfg(target_os = "linux")]
+                Surface::External(descriptor) => Some(descriptor),
+            })
+        }
     }
 
     pub struct Lifeline(UnixStream);
@@ -49,9 +66,9 @@ mod platform {
             Ok(Self(ours))
         }
 
-        /// Moves the command's descriptors to the child.
-        pub(super) fn hand_over(&self, command: &mut Command) -> io::Result<()> {
-            for descriptor in descriptors(command) {
+        /// Moves the message's descriptors to the child.
+        pub(super) fn hand_over(&self, message: &mut impl Message) -> io::Result<()> {
+            for descriptor in message.descriptors() {
                 let owned = descriptor.take();
                 let number = owned.as_ref().map(AsRawFd::as_raw_fd);
                 self.0.send_with_fd(&[0], number.as_slice())?;
@@ -82,19 +99,24 @@ mod platform {
         }
 
         /// Puts this process's descriptors in place of the parent's.
-        pub fn complete(&self, mut command: Command) -> Command {
-            for descriptor in descriptors(&mut command) {
+        pub fn complete<T: Message>(&self, mut message: T) -> T {
+            for descriptor in message.descriptors() {
                 *descriptor = self.0.recv().ok().flatten();
             }
-            command
+            message
         }
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(windows)]
 mod platform {
-    use super::{Command, leave};
+    use super::leave;
     use std::io;
+
+    /// ipc-channel carries all of it.
+    pub trait Message {}
+
+    impl<T> Message for T {}
 
     pub struct Lifeline {
         _writer: io::PipeWriter,
@@ -107,7 +129,7 @@ mod platform {
             Ok(Self { _writer: writer })
         }
 
-        pub(super) fn hand_over(&self, _: &mut Command) -> io::Result<()> {
+        pub(super) fn hand_over(&self, _: &mut impl Message) -> io::Result<()> {
             Ok(())
         }
     }
@@ -123,8 +145,8 @@ mod platform {
             Self
         }
 
-        pub fn complete(&self, command: Command) -> Command {
-            command
+        pub fn complete<T>(&self, message: T) -> T {
+            message
         }
     }
 }

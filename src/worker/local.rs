@@ -41,7 +41,7 @@ impl Local {
 
     pub fn send(&self, command: Command) {
         match command {
-            Command::Open { .. } | Command::Attach { .. } => self.state.obey(command),
+            Command::Open { .. } | Command::Attach { .. } | Command::Present(_) => self.state.obey(command),
             // The thread lives as long as this sender.
             _ => _ = self.jobs.send(command),
         }

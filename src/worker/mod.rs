@@ -5,6 +5,7 @@
 mod child;
 mod client;
 mod containment;
+mod death;
 mod folders;
 mod handle;
 mod isolated;
@@ -16,6 +17,7 @@ mod output;
 mod process;
 mod progress;
 mod protocol;
+mod transcript;
 
 pub use child::{Arguments, serve};
 pub use client::Client;

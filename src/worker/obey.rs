@@ -43,6 +43,7 @@ pub fn obey(engine: &mut Option<Engine>, cache: Option<&Path>, command: Command,
             let (attached, calls) = trace::record(true, || engine.as_mut().ok_or_else(closed)?.attach(shape, surfaces));
             attached.map(|()| Reply::Attached(calls))
         }
+        Command::Present(slot) => engine.as_mut().ok_or_else(closed)?.present(slot).map(|()| Reply::Presented),
         Command::Unpack(binary) => {
             engine.iter().for_each(|engine| engine.unpack(&binary));
             Ok(Reply::Unpacked)

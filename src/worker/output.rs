@@ -1,5 +1,6 @@
 //! What kernels print and what drivers complain of, bounded however much there is.
 
+use super::transcript::{Line, Transcript};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::io::BufRead;
@@ -24,7 +25,6 @@ struct State {
     lines: VecDeque<String>,
     dropped: usize,
     complaints: String,
-    last_complaint: String,
     /// Printed lines go to this process's standard output instead.
     echo: bool,
 }
@@ -69,16 +69,34 @@ impl Output {
         })
     }
 
-    pub(super) fn read_complaints(&self, reader: impl Read) {
-        self.0.lock().last_complaint.clear();
+    /// Reads a child's standard error to its end. `on_build` gets what each build has written. Returns the child's
+    /// last words: all of a build that it has died in, and else its last line.
+    pub(super) fn read_complaints(&self, reader: impl Read, on_build: impl Fn(String)) -> String {
+        let (mut transcript, mut last_line) = (Transcript::default(), String::new());
         for line in lines(reader) {
             let line = String::from_utf8_lossy(&line);
-            log::debug!("worker: {}", line.trim_end());
-            let mut state = self.0.lock();
-            if state.complaints.len() < MAX_COMPLAINT_BYTES {
-                state.complaints += &line;
+            match transcript.read(&line) {
+                Line::BuildBegins => {}
+                Line::BuildEnds(text) => {
+                    last_line.clear();
+                    on_build(text);
+                }
+                Line::Foreign => {
+                    self.note_complaint(&line);
+                    if !line.trim().is_empty() {
+                        log::debug!("worker: {}", line.trim_end());
+                        last_line = line.trim().into();
+                    }
+                }
             }
-            state.last_complaint = line.trim().into();
+        }
+        transcript.unfinished().unwrap_or(last_line)
+    }
+
+    fn note_complaint(&self, line: &str) {
+        let mut state = self.0.lock();
+        if state.complaints.len() < MAX_COMPLAINT_BYTES {
+            state.complaints += line;
         }
     }
 
@@ -114,10 +132,6 @@ impl Output {
     /// The first megabyte that workers wrote to standard error.
     pub fn complaints(&self) -> String {
         self.0.lock().complaints.clone()
-    }
-
-    pub(super) fn last_complaint(&self) -> String {
-        self.0.lock().last_complaint.clone()
     }
 }
 

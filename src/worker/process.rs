@@ -2,25 +2,38 @@
 
 use super::{
     containment,
+    death::describe,
     folders::{WorkerFolders, engine_cache},
     launch::Launch,
     lifeline,
     output::Output,
     progress::Counter,
-    protocol::{Command, Greeting, Listener},
+    protocol::{Command, Greeting, Listener, Reply},
 };
-use crate::diagnostics::{fault::Fault, status::Death};
+use crate::{
+    console,
+    diagnostics::{fault::Fault, status::Death},
+};
 use ipc_channel::ipc::{IpcOneShotServer, IpcSender};
 use parking_lot::Mutex;
 use std::{
     io,
     path::{Path, PathBuf},
-    process::{Child, ExitStatus, Stdio},
+    process::{Child, Stdio},
     sync::{Arc, OnceLock, mpsc},
     thread,
+    time::Duration,
 };
 
-const POCL_SPECIALIZATION: &str = "POCL_WORK_GROUP_SPECIALIZATION";
+/// What drivers are told, unless the user has set the variable.
+const DRIVER_SETTINGS: [(&str, &str); 2] = [
+    // Without this, PoCL compiles again for each work-group size.
+    ("POCL_WORK_GROUP_SPECIALIZATION", "0"),
+    // Without this, PoCL 7.1 miscompiles a loop inside one that some work-items leave early.
+    ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0"),
+];
+/// How long the end of a build's standard error is waited for, in case a driver has taken that stream over.
+const TRANSCRIPT_TIME: Duration = Duration::from_secs(2);
 
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
@@ -36,7 +49,7 @@ pub fn use_program(path: &Path) {
 
 /// The beginning of every child's command line.
 pub(super) fn command() -> std::process::Command {
-    let mut command = std::process::Command::new(program());
+    let mut command = console::windowless(program());
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -44,7 +57,7 @@ pub(super) fn command() -> std::process::Command {
 pub struct Process {
     commands: mpsc::Sender<Command>,
     child: Arc<Mutex<Child>>,
-    progress: Arc<OnceLock<Counter>>,
+    progress: Counter,
     /// The one that it has to itself.
     pub folder: PathBuf,
 }
@@ -58,33 +71,32 @@ impl Process {
         if !launch.uncontained && !containment::is_switched_off() {
             command.args(folders.writable());
         }
-        // Without this, PoCL compiles again for each work-group size.
-        if std::env::var_os(POCL_SPECIALIZATION).is_none() {
-            command.env(POCL_SPECIALIZATION, "0");
-        }
+        command.envs(DRIVER_SETTINGS.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         command.envs(launch.environment.iter().cloned());
         let lifeline = lifeline::Lifeline::attach(&mut command)?;
+        let (progress, progress_handle) = Counter::create()?;
         let mut child = command.spawn()?;
         let printed = child.stdout.take().map(|stdout| output.read_printed(stdout));
         let (stderr, child) = (child.stderr.take(), Arc::new(Mutex::new(child)));
-        let complaints = {
-            let output = output.clone();
-            thread::spawn(move || {
-                stderr.into_iter().for_each(|stderr| output.read_complaints(stderr));
-                // A child that died before it called would leave `accept` waiting for ever.
-                _ = IpcSender::<Greeting>::connect(address);
-            })
-        };
+        let (transcribed, transcripts) = mpsc::channel();
+        let complaints = thread::spawn(move || {
+            let last_words = stderr.map(|stderr| output.read_complaints(stderr, |text| _ = transcribed.send(text)));
+            // A child that died before it called would leave `accept` waiting for ever.
+            _ = IpcSender::<Greeting>::connect(address);
+            last_words.unwrap_or_default()
+        });
 
         let (commands, queued) = mpsc::channel();
-        let process = Self { commands, child: child.clone(), progress: Arc::default(), folder: folders.own().into() };
-        let progress = process.progress.clone();
+        let process = Self { commands, child: child.clone(), progress, folder: folders.own().into() };
         thread::spawn(move || {
-            if let Ok((_, (sender, events, shared))) = server.accept() {
-                progress.get_or_init(|| shared.into_counter());
+            if let Ok((_, (sender, events, counter_sender))) = server.accept() {
+                _ = lifeline.send(progress_handle, &counter_sender);
                 // Its own thread, because a send blocks while the child is stuck.
                 thread::spawn(move || queued.into_iter().try_for_each(|command| lifeline.send(command, &sender)));
-                while let Ok(event) = events.recv() {
+                while let Ok(mut event) = events.recv() {
+                    if let Ok(Reply::Compiled(compiled)) = &mut event {
+                        compiled.add_to_log(&transcripts.recv_timeout(TRANSCRIPT_TIME).unwrap_or_default());
+                    }
                     listener.lock()(event);
                 }
             }
@@ -92,10 +104,8 @@ impl Process {
             _ = child.kill();
             let how = child.wait().map_or_else(|error| Death::Other(error.to_string()), describe);
             drop(child);
-            for reader in printed.into_iter().chain([complaints]) {
-                _ = reader.join();
-            }
-            listener.lock()(Err(Fault::Died { how, said: output.last_complaint() }));
+            _ = printed.map(thread::JoinHandle::join);
+            listener.lock()(Err(Fault::Died { how, said: complaints.join().unwrap_or_default() }));
             drop(folders);
         });
         Ok(process)
@@ -112,29 +122,12 @@ impl Process {
     }
 
     pub fn progress(&self) -> usize {
-        self.progress.get().map_or(0, Counter::get)
+        self.progress.get()
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
         self.end();
-    }
-}
-
-pub(super) fn describe(status: ExitStatus) -> Death {
-    const WINDOWS_ACCESS_VIOLATION: u32 = 0xC000_0005;
-    #[cfg(unix)]
-    match std::os::unix::process::ExitStatusExt::signal(&status) {
-        Some(libc::SIGSEGV) => return Death::BadAccess("SIGSEGV".into()),
-        Some(libc::SIGBUS) => return Death::BadAccess("SIGBUS".into()),
-        Some(libc::SIGABRT) => return Death::Aborted,
-        Some(libc::SIGKILL) => return Death::Killed,
-        Some(libc::SIGFPE) => return Death::Arithmetic,
-        _ => {}
-    }
-    match status.code() {
-        Some(code) if code as u32 == WINDOWS_ACCESS_VIOLATION => Death::BadAccess("access violation".into()),
-        _ => Death::Other(status.to_string()),
     }
 }

@@ -1,32 +1,15 @@
 //! The index of the op that a child's job has reached, in memory that its parent has mapped too.
 
-use ipc_channel::ipc::IpcSharedMemory;
-use serde::{Deserialize, Serialize};
+use crate::shared_memory::{self, Handle, Mapping};
 use std::{
+    io,
     ptr::NonNull,
     sync::atomic::{AtomicUsize, Ordering},
 };
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct SharedProgress(IpcSharedMemory);
-
-impl SharedProgress {
-    pub fn new() -> Self {
-        Self(IpcSharedMemory::from_byte(0, size_of::<AtomicUsize>()))
-    }
-
-    /// Takes over the mapping for good, so that nothing can reach its bytes but through the counter.
-    pub fn into_counter(mut self) -> Counter {
-        // SAFETY: no reference to this mapping is alive, here or in the process that has sent it.
-        let bytes = unsafe { self.0.deref_mut() };
-        let address = NonNull::from(&mut bytes[..size_of::<AtomicUsize>()]).cast();
-        Counter { address, _mapping: self.0 }
-    }
-}
-
 pub struct Counter {
     address: NonNull<AtomicUsize>,
-    _mapping: IpcSharedMemory,
+    _mapping: Mapping,
 }
 
 // SAFETY: the address is only used as an atomic, and its mapping travels with it.
@@ -35,6 +18,22 @@ unsafe impl Send for Counter {}
 unsafe impl Sync for Counter {}
 
 impl Counter {
+    /// A new counter, and what another process can [open](Self::open) it by.
+    pub fn create() -> io::Result<(Self, Handle)> {
+        let (mapping, handle) = shared_memory::create(size_of::<AtomicUsize>())?;
+        Ok((Self::over(mapping), handle))
+    }
+
+    pub fn open(handle: Handle) -> io::Result<Self> {
+        handle.map().map(Self::over)
+    }
+
+    /// Takes over the mapping for good, so that nothing can reach its bytes but through the counter.
+    fn over(mut mapping: Mapping) -> Self {
+        let address = NonNull::from(&mut mapping.bytes_mut()[..size_of::<AtomicUsize>()]).cast();
+        Self { address, _mapping: mapping }
+    }
+
     pub fn get(&self) -> usize {
         self.atomic().load(Ordering::Relaxed)
     }

@@ -1,6 +1,5 @@
 //! What a worker is told, and what it answers.
 
-use super::progress::SharedProgress;
 use crate::{
     diagnostics::fault::Fault,
     engine::{Compiled, GlProperties, Product, Surface, Survey, report::Report},
@@ -8,6 +7,7 @@ use crate::{
         job::{Binary, Job, Shape},
         reflection::Device,
     },
+    shared_memory::Handle,
     trace::Call,
 };
 use ipc_channel::ipc::{IpcReceiver, IpcSender};
@@ -34,6 +34,8 @@ pub enum Command {
         surfaces: Vec<Surface>,
     },
     Run(Job),
+    /// Hands the surface with this index to GL, and takes back the one that GL had.
+    Present(usize),
     /// Has the driver unpack a binary now, so that loading it later is quick.
     Unpack(Arc<Binary>),
 }
@@ -45,6 +47,7 @@ pub enum Reply {
     Compiled(Compiled),
     Attached(Vec<Call>),
     Ran(Report),
+    Presented,
     Unpacked,
 }
 
@@ -54,5 +57,5 @@ pub type Event = Result<Reply, Fault>;
 /// Who hears a worker's events. It is called on the worker's own threads.
 pub(super) type Listener = Arc<Mutex<Box<dyn Fn(Event) + Send>>>;
 
-/// What a child sends first: its ends of the two channels, and where it notes its progress.
-pub(super) type Greeting = (IpcSender<Command>, IpcReceiver<Event>, SharedProgress);
+/// What a child sends first: where it takes commands, where it answers, and where it takes its progress counter.
+pub(super) type Greeting = (IpcSender<Command>, IpcReceiver<Event>, IpcSender<Handle>);

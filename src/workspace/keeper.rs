@@ -71,6 +71,12 @@ fn prefix(path: &Path) -> String {
     format!("{:016x}", key(path.to_string_lossy().as_bytes()))
 }
 
+/// The files that are left over of `path`. On Windows, release 0.2.0 named them after its verbatim spelling.
+fn left_over_of<T: Kept>(path: &Path) -> impl DoubleEndedIterator<Item = (Claim, T)> + use<T> {
+    let of_release = paths::verbatim(path).map(|spelling| left_over(&prefix(&spelling)));
+    left_over(&prefix(path)).chain(of_release.into_iter().flatten())
+}
+
 fn read<T: Kept>(file: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(file).ok()?).ok()
 }
@@ -177,27 +183,27 @@ impl<T: Kept> Keeper<T> {
         if let Some(claim) = disk.claims.get(path) {
             return read(&claim.file);
         }
-        let (claim, work) = left_over(&prefix(path)).next()?;
+        let (claim, work) = left_over_of(path).next()?;
         disk.claims.insert(path.into(), claim);
         Some(work)
     }
 
     /// The work on `path` that no window holds, the newest first.
     pub fn left_over(&self, path: &Path) -> Vec<T> {
-        left_over(&prefix(path)).map(|(_, work)| work).collect()
+        left_over_of(path).map(|(_, work)| work).collect()
     }
 
     /// Takes the oldest work on `path` that is left over, and leaves this window's own over in its place.
     pub fn exchange(&self, path: &Path) -> Option<T> {
         let mut disk = self.state.flush();
-        let (claim, work) = left_over(&prefix(path)).next_back().filter(|_| !disk.unwritten.contains_key(path))?;
+        let (claim, work) = left_over_of(path).next_back().filter(|_| !disk.unwritten.contains_key(path))?;
         disk.claims.insert(path.into(), claim);
         Some(work)
     }
 
     /// Removes the work on `path` that is left over.
     pub fn discard_left_over(&self, path: &Path) {
-        left_over::<T>(&prefix(path)).for_each(|(claim, _)| _ = fs::remove_file(&claim.file));
+        left_over_of::<T>(path).for_each(|(claim, _)| _ = fs::remove_file(&claim.file));
     }
 
     /// Leaves all that is on disk over, for whichever window opens it next.

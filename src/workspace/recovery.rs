@@ -3,21 +3,29 @@
 use super::keeper::Kept;
 use crate::{
     finding::Span,
+    paths,
     plan::{number::Number, preset::Override},
     session::core::values::MovedValue,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::{collections::BTreeMap, path::PathBuf};
 
 /// Of both file formats.
 pub const VERSION: u32 = 1;
 
+/// On Windows, release 0.2.0 stored paths that begin with `\\?\`.
+fn plain_path<'de, D: Deserializer<'de>>(stored: D) -> Result<PathBuf, D::Error> {
+    PathBuf::deserialize(stored).map(paths::plain)
+}
+
 /// One recovery file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unsaved {
     pub version: u32,
+    #[serde(deserialize_with = "plain_path")]
     pub path: PathBuf,
     /// The kernel or preset that was open.
+    #[serde(deserialize_with = "plain_path")]
     pub target: PathBuf,
     pub text: String,
     /// The file's text that the edits began from.
@@ -32,6 +40,7 @@ impl Kept for Unsaved {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Adjustments {
     pub version: u32,
+    #[serde(deserialize_with = "plain_path")]
     pub target: PathBuf,
     pub values: BTreeMap<String, StoredValue>,
     pub overrides: Vec<StoredOverride>,
@@ -50,6 +59,7 @@ pub struct StoredOverride {
     name: String,
     text: String,
     /// Paths in `text` are relative to this file's folder.
+    #[serde(deserialize_with = "plain_path")]
     beside: PathBuf,
 }
 

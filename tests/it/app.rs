@@ -1,15 +1,14 @@
 //! The app's real panels and session in this process, with no GL: frames land in host memory.
 
-use crate::support::{Sandbox, eventually, use_in_this_process};
+use crate::support::{Sandbox, device, eventually, use_in_this_process};
 use eframe::egui::{self, Key, Modifiers};
 use egui_kittest::{Harness, kittest::Queryable};
 use image::RgbaImage;
-use ipc_channel::ipc::IpcSharedMemory;
 use kernelpad::{
     build::project::Project,
     engine::Surface,
     headless::worker::RunOptions,
-    plan::job::Show,
+    plan::job::{Shape, Show},
     session::{
         Session,
         core::{
@@ -17,21 +16,28 @@ use kernelpad::{
             snapshot::{Snapshot, Status},
         },
     },
+    shared_memory::{self, Mapping},
     ui::{Action, App, Start},
 };
 use std::sync::Arc;
 
 pub struct Panels {
     pub harness: Harness<'static, App>,
-    slots: Vec<IpcSharedMemory>,
+    slots: Vec<Mapping>,
     pub picture: RgbaImage,
     pub frames: Vec<Frame>,
+}
+
+/// Two surfaces in shared memory: this process's sides of them, and the worker's.
+pub fn host_surfaces(shape: Shape) -> (Vec<Mapping>, Vec<Surface>) {
+    let pairs = (0..2).map(|_| shared_memory::create(shape.bytes()).unwrap());
+    pairs.map(|(mapping, handle)| (mapping, Surface::Host(handle))).unzip()
 }
 
 impl Panels {
     pub fn open(project: Project, paused: bool) -> Self {
         use_in_this_process();
-        let host = RunOptions::on(Some("Portable".into()));
+        let host = RunOptions::on(Some(device()));
         let app = App::new(Start { paused, ..Start::with(project, host.launch.device.clone()) });
         let output = app.session().console.clone();
         let (client, device) = RunOptions { output, ..host }.connect().unwrap();
@@ -69,11 +75,7 @@ impl Panels {
             self.frames.push(frame.clone());
             self.harness.state_mut().note_frame(frame);
         }
-        let slots = self.session().provide_surfaces(|shape, _| {
-            let slots = [(); 2].map(|()| IpcSharedMemory::from_byte(0, shape.bytes()));
-            Ok((slots.to_vec(), slots.map(Surface::Host).into()))
-        });
-        if let Some(slots) = slots {
+        if let Some(slots) = self.session().provide_surfaces(|shape, _| Ok(host_surfaces(shape))) {
             self.slots = slots;
         }
         self.harness.step();

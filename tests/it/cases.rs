@@ -1,6 +1,6 @@
 //! Small kernels of the kinds that people bring, and their right results.
 
-use crate::support::{Sandbox, assert_pixels, eventually};
+use crate::support::{Sandbox, assert_pixels};
 
 #[test]
 fn gradient() {
@@ -93,5 +93,6 @@ fn endless() {
     let sandbox = Sandbox::new();
     sandbox.run("render endless.cl -o out.png --size 8x8").expect(0, &[]);
     sandbox.run("render endless.cl --set stride=0 --timeout 2 -o out.png").expect(1, &["kernel `march`", "2.0 s"]);
-    eventually("the worker to end", || sandbox.processes().is_empty());
+    #[cfg(target_os = "linux")]
+    crate::support::eventually("the worker to end", || sandbox.processes().is_empty());
 }

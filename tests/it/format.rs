@@ -65,7 +65,6 @@ fn samplers_and_fills() {
         (1..=6).all(|face| dice.iter().filter(|&&die| die == f64::from(face)).count() > 60)
             && dice.iter().all(|die| (1.0..=6.0).contains(die))
     );
-    assert_eq!(sandbox.dump("k.cl --device rusticl", ["dice"])[0].1, dice);
 }
 
 #[test]

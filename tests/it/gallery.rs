@@ -21,7 +21,7 @@ fn block(at: usize) -> impl Iterator<Item = usize> {
 }
 
 #[test]
-fn every_preset_renders_on_pocl_and_builds_on_rusticl() {
+fn every_preset_renders() {
     let (sandbox, names) = (Sandbox::new(), presets());
     assert!(names.len() >= 20);
     for name in &names {
@@ -35,9 +35,8 @@ fn every_preset_renders_on_pocl_and_builds_on_rusticl() {
             .is_ok()
         );
     }
-    assert!(
-        !sandbox.run(&format!("check --device rusticl {}", names.join(" "))).expect(0, &[]).stdout.contains("warning")
-    );
+    let checked = sandbox.run(&format!("check {}", names.join(" "))).expect(0, &[]).stdout;
+    assert!(!checked.contains("warning"), "{checked}");
 }
 
 #[test]

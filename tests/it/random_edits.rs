@@ -2,10 +2,8 @@
 //! against what `render` leaves. `PROPTEST_CASES` makes the run a long one.
 
 use crate::support::{Sandbox, eventually, use_in_this_process};
-use ipc_channel::ipc::IpcSharedMemory;
 use kernelpad::{
     build::project::Project,
-    engine::Surface,
     headless::{
         batch::{Batch, Timeline},
         worker::RunOptions,
@@ -64,9 +62,7 @@ fn settle(session: &Session) -> Arc<Snapshot> {
     let mut snapshot = session.snapshot();
     eventually("the final picture", || {
         session.take_frame(|| {});
-        session.provide_surfaces(|shape, _| {
-            Ok(((), [(); 2].map(|()| Surface::Host(IpcSharedMemory::from_byte(0, shape.bytes()))).into()))
-        });
+        session.provide_surfaces(|shape, _| Ok(crate::app::host_surfaces(shape)));
         snapshot = session.snapshot();
         assert!(snapshot.findings.iter().all(|finding| !finding.is_error()), "{:?}", snapshot.findings);
         matches!(snapshot.status, Status::Final | Status::Continued) && snapshot.is_still
@@ -92,8 +88,8 @@ fn assert_memory_is_render_s(snapshot: &Snapshot, run_options: &RunOptions, stor
 fn whenever_the_status_is_final_memory_is_as_render_leaves_it() {
     use_in_this_process();
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(13));
-    let session = Session::start(RunOptions::on(Some("Portable".into())).launch, || {});
-    let run_options = RunOptions::on(Some("Portable".into()));
+    let session = Session::start(RunOptions::on(Some(crate::support::device())).launch, || {});
+    let run_options = RunOptions::on(Some(crate::support::device()));
     let (client, device) = run_options.connect().unwrap();
     session.run_on(Some((client.into_worker(), device)));
     let questions = Questions { rows: MEMORIES.map(|name| (name.into(), 0..ELEMENTS)).into(), ..Questions::default() };

@@ -44,7 +44,7 @@ fn after_random_edits_every_preset_ends_as_its_final_build() {
         }
         panels.settle();
         assert!(panels.frames[drafts..].is_sorted_by_key(|frame| frame.origin.revision), "{name}");
-        let mut batch = Batch::open(&project, &RunOptions::on(Some("Portable".into()))).unwrap();
+        let mut batch = Batch::open(&project, &RunOptions::on(Some(crate::support::device()))).unwrap();
         batch.step(panels.snapshot().clock).unwrap();
         if matches!(batch.show().unwrap(), kernelpad::plan::job::Show::Picture(_)) {
             assert!(panels.picture == batch.picture().unwrap(), "{name}");

@@ -1,13 +1,15 @@
 //! A scratch folder to run kernelpad in.
 
 pub mod macros;
+pub mod reflection;
+#[cfg(target_os = "linux")]
 pub mod window;
 
 use image::RgbaImage;
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Child, Command},
     time::{Duration, Instant},
 };
 
@@ -21,6 +23,11 @@ pub fn binary() -> PathBuf {
     std::env::var_os("KERNELPAD_BINARY").map_or(env!("CARGO_BIN_EXE_kernelpad").into(), Into::into)
 }
 
+/// The device under test: PoCL on Linux, and elsewhere the default one. `KERNELPAD_TEST_DEVICE` names another.
+pub fn device() -> String {
+    std::env::var("KERNELPAD_TEST_DEVICE").unwrap_or(if cfg!(target_os = "linux") { "Portable" } else { "" }.into())
+}
+
 /// A file of the repository, in which Cargo starts tests.
 pub fn repository(path: &str) -> PathBuf {
     std::path::absolute(path).unwrap()
@@ -32,6 +39,16 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     while !holds() {
         assert!(started.elapsed() < patience(), "waited in vain for {what}");
         std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// A process that ends with the test, however that ends.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
     }
 }
 
@@ -59,7 +76,7 @@ impl Ran {
 }
 
 impl Sandbox {
-    /// It holds the cases, has a space and an accent in its path, and runs on PoCL.
+    /// It holds the cases, has a space and an accent in its path, and runs on the [`device`].
     pub fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("kernel é ").tempdir().unwrap();
         for case in fs::read_dir(repository("tests/cases")).unwrap().flatten() {
@@ -68,7 +85,7 @@ impl Sandbox {
         let home = folder.path().join("home").display().to_string();
         let environment = [
             ("KERNELPAD_HOME", &*home),
-            ("KERNELPAD_DEVICE", "Portable"),
+            ("KERNELPAD_DEVICE", &device()),
             ("LP_CL", "1"),
             ("RUSTICL_ENABLE", "llvmpipe"),
         ];
@@ -81,7 +98,7 @@ impl Sandbox {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().canonicalize().unwrap().join(name)
+        kernelpad::storage::files::canonical(self.folder.path()).unwrap().join(name)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
@@ -122,6 +139,12 @@ impl Sandbox {
 
     pub fn run(&self, arguments: &str) -> Ran {
         self.execute(binary(), arguments)
+    }
+
+    /// Starts kernelpad, with its standard output in the file `said`.
+    pub fn start(&self, arguments: &str) -> Running {
+        let said = fs::File::create(self.path("said")).unwrap();
+        Running(self.command(binary(), arguments).stdout(said).spawn().unwrap())
     }
 
     #[track_caller]

@@ -69,7 +69,13 @@ pub struct Window<'a> {
 impl<'a> Window<'a> {
     pub fn open(sandbox: &'a Sandbox, arguments: &str) -> Self {
         let (display, mut command) = (Display::start(), sandbox.command(binary(), arguments));
-        command.env("DISPLAY", &display.name).env_remove("WAYLAND_DISPLAY").env("KERNELPAD_LOG", "kernelpad=debug");
+        command.env("DISPLAY", &display.name).env_remove("WAYLAND_DISPLAY");
+        Self::start(sandbox, command, display)
+    }
+
+    /// `command` must lead to a window on `display`.
+    pub fn start(sandbox: &'a Sandbox, mut command: Command, display: Display) -> Self {
+        command.env("KERNELPAD_LOG", "kernelpad=debug");
         // With no portal to reach, the window asks for paths itself.
         command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
         Self { app: command.stderr(File::create(sandbox.path("log")).unwrap()).spawn().unwrap(), display, sandbox }

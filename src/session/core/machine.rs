@@ -148,7 +148,7 @@ impl Machine {
     fn connect(&mut self, worker: WorkerId, device: Arc<Device>, is_local: bool) {
         if self.device.as_ref() != Some(&device) {
             self.device = Some(device);
-            self.programs.change_device();
+            self.programs.build_anew();
             self.scale.forget();
             self.obstacle = None;
         }

@@ -58,6 +58,9 @@ pub struct Programs {
     has_unread_edits: bool,
     request_number: u64,
     requested_focus: Option<Focus>,
+    /// The keys of the binaries that the driver has refused, and how many of them the build thread has been told.
+    refused: Vec<u64>,
+    refusals_told: usize,
 }
 
 impl Programs {
@@ -83,8 +86,18 @@ impl Programs {
         self.has_unread_edits = self.project_number > 0;
     }
 
-    /// Drops all that was built for another device. Other arms of an `#if` may be live on this one.
-    pub fn change_device(&mut self) {
+    /// Has a binary that the driver has refused built anew. Returns false if that has been tried.
+    pub fn replace_refused(&mut self, key: u64) -> bool {
+        if self.refused.contains(&key) {
+            return false;
+        }
+        self.refused.push(key);
+        self.build_anew();
+        true
+    }
+
+    /// Drops all that was built, as for another device.
+    pub fn build_anew(&mut self) {
         self.newest = None;
         self.last_good = None;
         self.stage = Stage::Settled;
@@ -112,11 +125,13 @@ impl Programs {
         self.request_number += 1;
         self.requested_focus = self.focus;
         self.stage = Stage::Reading { since: now };
+        let told = std::mem::replace(&mut self.refusals_told, self.refused.len());
         Some(BuildRequest {
             number: self.request_number,
             project: self.project.clone(),
             device: device.cloned(),
             focus: self.focus,
+            refused: self.refused[told..].into(),
         })
     }
 

@@ -164,7 +164,10 @@ impl App {
             ui.set_width(340.0);
             for choice in [None].into_iter().chain(Kind::ALL.map(Some)) {
                 if ui
-                    .radio(self.linking.wanted == choice, choice.map_or("auto: the first that works", Kind::name))
+                    .radio(
+                        self.linking.wanted == choice,
+                        choice.map_or("auto: the first that works safely", Kind::name),
+                    )
                     .clicked()
                 {
                     self.actions.push(Action::UseLink(choice));

@@ -3,7 +3,7 @@
 use crate::{
     diagnostics::fault::Fault,
     engine::Survey,
-    link::{Connector, Kind, NoLink, Refusal, Screen},
+    link::{Connector, Kind, NoLink, Refusal, Screen, objection},
     session::{Session, core::snapshot::Snapshot},
     ui::{task::Task, theme::sentence},
     worker::{Client, Launch, Output},
@@ -21,7 +21,7 @@ pub struct Linking {
     /// Why the links before the present one were passed over.
     pub refusals: Vec<Refusal>,
     /// Why there is no link at all.
-    pub error: Option<String>,
+    pub error: Option<NoLink>,
     /// Why the window closed: what the command line asked for is not to be had.
     pub fatal: Arc<Mutex<Option<String>>>,
     survey: Task<Survey>,
@@ -54,6 +54,10 @@ impl Linking {
 
     /// The present link goes on until the new one has passed its proof.
     pub fn switch(&mut self, device: Option<String>, link: Option<Kind>) {
+        if self.error.is_some() {
+            // A driver may have been installed since.
+            self.survey = Task::default();
+        }
         let wake = self.wake.clone();
         self.connector = Some(Connector::start(Launch::on(device), link, self.output.clone(), move || wake()));
     }
@@ -97,6 +101,11 @@ impl Linking {
                 if connection.worker.is_local() {
                     self.output.capture_stdout();
                 }
+                if objection(connection.link.kind(), &connection.device).is_some() {
+                    session.tell(
+                        "Kernels now run in the window's process. With this driver, a bad index can close the window.",
+                    );
+                }
                 session.connect(screen, connection);
                 (self.wanted, self.refusals, self.error) = (connector.wanted, connector.refusals, None);
                 if !first {
@@ -109,7 +118,7 @@ impl Linking {
             Err(why) if !first => session.tell(sentence(&why.to_string())),
             Err(why @ NoLink::Device(Fault::NoSuchDevice { .. })) => self.give_up(context, &why),
             Err(why @ NoLink::Refused(_)) if connector.wanted.is_some() => self.give_up(context, &why),
-            Err(why) => self.error = Some(why.to_string()),
+            Err(why) => self.error = Some(why),
         }
     }
 

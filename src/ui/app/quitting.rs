@@ -2,6 +2,7 @@
 
 use super::App;
 use crate::{
+    console,
     ui::{dialogs::Form, theme::sentence},
     worker,
 };
@@ -28,7 +29,7 @@ impl App {
         }
         self.workspace.release(session);
         let snapshot = session.snapshot();
-        let mut command = std::process::Command::new(worker::program());
+        let mut command = console::windowless(worker::program());
         command
             .args(snapshot.project_with_values().arguments())
             .arg("--link=copy")

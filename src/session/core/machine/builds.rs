@@ -40,7 +40,6 @@ impl Machine {
                 self.adopt(prepared);
                 self.programs.stage = Stage::Built;
             }
-            BuildNews::Unwatched(why) => self.notify(format!("Changes on disk will go unnoticed: {why}")),
             BuildNews::NumberDraft(binary) => self.unpack(binary),
             BuildNews::Idle => self.programs.stage = Stage::Settled,
         }

@@ -51,12 +51,22 @@ impl Machine {
         if *fault == Fault::CacheDeleted {
             self.notify_of_restart(fault);
             self.note_change();
-        } else if self.is_of_open_project(&flight) {
+        } else if self.is_of_open_project(&flight) && !self.replaces_refused_binary(&flight, fault, now) {
             self.blame(&flight, fault, now);
         }
         if was_local && !self.runner.is_local {
             self.notify("The engine has moved to a worker process, over the copy link.");
         }
+    }
+
+    /// A driver may refuse a binary that an earlier version of it has made, or crash on it.
+    fn replaces_refused_binary(&mut self, flight: &Flight, fault: &Fault, now: Now) -> bool {
+        let is_refusal = flight.activity(now.op) == Activity::Loading && !matches!(fault, Fault::Stopped(_));
+        let is_replaced = is_refusal && self.programs.replace_refused(flight.program.program.code.binary.key);
+        if is_replaced {
+            self.notify("The driver has refused a binary from the cache, so that is built anew. That is a reset.");
+        }
+        is_replaced
     }
 
     /// Halts the frames, unless a change has come that may have mended the fault.

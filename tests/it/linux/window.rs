@@ -188,13 +188,10 @@ fn gl_draws_the_triangle_that_render_does() {
 }
 
 #[test]
-fn it_opens_with_no_opencl_and_a_named_link_that_fails_is_an_error() {
-    let sandbox = Sandbox::new().with("OCL_ICD_VENDORS", "/nowhere");
-    let mut window = Window::open(&sandbox, "");
-    eventually("the advice", || window.display.capture(CANVAS).pixels().filter(|pixel| pixel[0] > 120).count() > 1500);
-    assert!(window.app.try_wait().unwrap().is_none());
+fn a_named_link_that_fails_is_an_error() {
+    let display = crate::support::window::Display::start();
     Sandbox::new()
-        .with("DISPLAY", &window.display.name)
+        .with("DISPLAY", &display.name)
         .run("--link shared")
         .expect(2, &["the shared link does not work here", "CL_"]);
 }

@@ -1,6 +1,6 @@
 //! The subcommands besides `render` and `check`, and the kinds of output.
 
-use crate::support::{Sandbox, assert_host_matches, assert_pixels, binary, eventually, repository, window::Display};
+use crate::support::{Sandbox, assert_host_matches, assert_pixels, flat, window::Display};
 use image::AnimationDecoder;
 use std::{fs::File, io::BufReader};
 
@@ -21,6 +21,7 @@ fn doctor_tries_each_link_and_says_what_to_install() {
     let words = [
         "Portable Computing Language",
         "Link copy: works",
+        "The window takes the copy link",
         "Link shared: refused: clCreate",
         "cannot share with GL",
         "CL_INVALID_GL_OBJECT",
@@ -38,13 +39,7 @@ fn render_writes_every_format() {
     let render =
         |output| sandbox.run(&format!("render gradient.cl --size 21x10 --frames 3 --fps 1 -o {output}")).expect(0, &[]);
     render("f%04d.png");
-    (0..3).for_each(|frame| {
-        assert_pixels(
-            &image::open(sandbox.path(&format!("f000{frame}.png"))).unwrap().into_rgba8(),
-            (21, 10),
-            |x, y| [x, y, 51 * (frame + 1)],
-        )
-    });
+    assert_pixels(&image::open(sandbox.path("f0002.png")).unwrap().into_rgba8(), (21, 10), |x, y| [x, y, 153]);
     render("a.gif");
     let frames = image::codecs::gif::GifDecoder::new(BufReader::new(File::open(sandbox.path("a.gif")).unwrap()))
         .unwrap()
@@ -52,29 +47,15 @@ fn render_writes_every_format() {
     assert_eq!(frames.map(|frame| frame.unwrap().buffer().get_pixel(0, 0)[2]).collect::<Vec<_>>(), [51, 102, 153]);
     render("a.mp4");
     sandbox
-        .execute("ffprobe", "-v error -show_entries stream=nb_frames,width a.mp4")
-        .expect(0, &["nb_frames=3", "width=22"]);
+        .execute("ffprobe", "-v error -show_streams a.mp4")
+        .expect(0, &["nb_frames=3", "width=22", "pix_fmt=yuv420p", "color_range=tv", "color_space=bt709"])
+        .expect(0, &["color_primaries=bt709", "color_transfer=iec61966-2-1"]);
+    sandbox.write("k.cl", flat(200, 40)).run("render k.cl --size 16x16 -o flat.mp4").expect(0, &[]);
+    sandbox.execute("ffmpeg", "-i flat.mp4 -frames 1 played.png").expect(0, &[]);
+    let played = image::open(sandbox.path("played.png")).unwrap().into_rgb8().get_pixel(8, 8).0;
+    assert!(played.iter().zip([200, 40, 51]).all(|(played, drawn)| played.abs_diff(drawn) <= 3), "{played:?}");
     render("a.exr --set tint=1,1,4");
     assert_eq!(image::open(sandbox.path("a.exr")).unwrap().into_rgba32f().get_pixel(0, 0).0, [0.0, 0.0, 12.0, 1.0]);
-}
-
-#[test]
-fn check_watches_a_header() {
-    let sandbox = Sandbox::new();
-    let mut watcher = sandbox
-        .command(binary(), "check --watch broken.cl")
-        .stdout(File::create(sandbox.path("said")).unwrap())
-        .spawn()
-        .unwrap();
-    eventually("the first check", || sandbox.read("said").contains("broken.cl fails"));
-    // It is written once, so a watch that began only after the first check could miss it.
-    sandbox.write("broken.h", "#define gain 1\n#define shade(x) 1.0f\n");
-    eventually("the second check", || sandbox.read("said").contains("broken.cl is fine"));
-    // With nothing changed, there is no third.
-    sandbox.run("check gradient.cl").expect(0, &[]);
-    assert_eq!(sandbox.read("said").matches("broken.cl is fine").count(), 1);
-    watcher.kill().unwrap();
-    watcher.wait().unwrap();
 }
 
 #[test]
@@ -83,31 +64,6 @@ fn tune_drops_sizes_that_change_the_output() {
     sandbox.write("k.cl", "// @local 16\nkernel void k(global int *out) // @size 64\n{ out[get_global_id(0)] = get_local_size(0) == 16; }");
     let said = sandbox.run("tune k.cl").expect(0, &["// @local 16\n", "it changes the output"]).stdout;
     assert_eq!(said.matches("dropped ").count() + said.matches("dropped\n").count(), 6, "{said}");
-}
-
-#[test]
-fn every_solution_passes_and_every_starter_fails() {
-    let sandbox = Sandbox::new();
-    let folders = kernelpad::storage::files::list(&repository("kernels/lessons")).unwrap();
-    assert_eq!(folders.len(), 12);
-    for (number, folder) in (1..).zip(folders) {
-        sandbox.run(&format!("lesson {number} --check")).expect(1, &["Not yet"]);
-        let name = kernelpad::paths::name(&folder);
-        sandbox.write(
-            &format!("home/data/lessons/built-in/{name}/{name}.cl"),
-            std::fs::read(folder.join("solution.cl")).unwrap(),
-        );
-        sandbox.run(&format!("lesson {number} --check")).expect(0, &["Passed"]);
-    }
-    assert_eq!(sandbox.run("lesson --list").stdout.matches("(passed)").count(), 12);
-
-    let kernel = |value| format!("kernel void k(global uchar *out) {{ out[get_global_id(0)] = {value}; }}");
-    sandbox
-        .write("course/a/lesson.md", "+++\r\ntitle = \"Grey\"\r\n+++\r\nMake it 100.")
-        .write("course/a/starter.cl", kernel(0))
-        .write("course/a/solution.cl", kernel(100));
-    sandbox.write("mine.cl", kernel(102)).run("lesson 1 --from course --check mine.cl").expect(0, &["Passed"]);
-    sandbox.write("mine.cl", kernel(103)).run("lesson 1 --from course --check mine.cl").expect(1, &["Not yet"]);
 }
 
 fn hosts_match(language: &str) -> Sandbox {

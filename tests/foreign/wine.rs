@@ -1,0 +1,62 @@
+//! The Windows build's window, under Wine. `WINEPREFIX` and `KERNELPAD_WINDOWS_BINARY` must be set.
+
+use crate::support::{
+    Sandbox, eventually, flat,
+    window::{CANVAS, Display, Window},
+};
+
+/// Wine keeps one desktop for all its programs, on the display of the first. So it is ended before and after.
+struct FreshWine<'a>(&'a Sandbox);
+
+impl<'a> FreshWine<'a> {
+    fn start(sandbox: &'a Sandbox) -> Self {
+        drop(Self(sandbox));
+        Self(sandbox)
+    }
+}
+
+impl Drop for FreshWine<'_> {
+    fn drop(&mut self) {
+        self.0.execute("wineserver", "--kill");
+        self.0.execute("wineserver", "--wait");
+    }
+}
+
+/// The canvas lies a little elsewhere than on Linux, as Wine draws a frame around the window.
+fn wait_for(window: &Window, [red, green]: [u8; 2]) {
+    let is_showing =
+        || window.display.capture(CANVAS).pixels().filter(|pixel| pixel.0 == [red, green, 51, 255]).count();
+    eventually(&format!("the colour {red}, {green}"), || is_showing() > 50_000);
+}
+
+#[test]
+#[ignore = "needs Wine"]
+fn the_window_shows_edits_and_outlives_a_crash_and_a_hang() {
+    let (sandbox, display) = (Sandbox::new(), Display::start());
+    let _wine = FreshWine::start(&sandbox);
+    let kernel = sandbox.write("my kernels/k.cl", flat(10, 20)).path("my kernels/k.cl");
+    let mut command = sandbox.command("wine", "");
+    command.arg(std::env::var_os("KERNELPAD_WINDOWS_BINARY").expect("the Windows build is named"));
+    command.arg(format!("Z:{}", kernel.display()).replace('/', r"\")).env("DISPLAY", &display.name);
+    let window = Window::start(&sandbox, command, display);
+    let edit = |text: String| _ = sandbox.write("my kernels/k.cl", text);
+    wait_for(&window, [10, 20]);
+    edit(flat(30, 40));
+    wait_for(&window, [30, 40]);
+
+    edit(sandbox.read("wild_write.cl").replace("< 3", "< 0"));
+    window.wait_for_log("`wild` crashed");
+    edit(flat(50, 60));
+    wait_for(&window, [50, 60]);
+
+    edit(sandbox.read("endless.cl").replace("@default 1", "@default 0"));
+    window.wait_for_log("`march` has");
+    edit(flat(70, 80));
+    wait_for(&window, [70, 80]);
+
+    window.click((250, 500));
+    window.xdotool(&["key", "ctrl+End", "type", "--delay", "50", "// typed"]);
+    window.xdotool(&["key", "ctrl+s"]);
+    eventually("the saved text", || sandbox.read("my kernels/k.cl") == flat(70, 80) + "// typed");
+    assert!(!sandbox.read("log").contains(r"\\?\"));
+}

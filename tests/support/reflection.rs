@@ -1,0 +1,29 @@
+//! Checks of what a driver tells about a program, which every driver must pass, a GPU's too.
+
+use super::{Sandbox, assert_pixels};
+
+pub fn assert_names_are_the_user_s(sandbox: &Sandbox) {
+    let kernel = "typedef struct { int cross; } normalize;\nstruct dot { int fract; };\n\
+        kernel void k(global uchar4 *length, // @size 3 2 @show\n int step, // @default 10\n int distance,\n\
+        normalize mix, constant struct dot *sign,\n int _cl_own) // @default 3\n\
+        { length[get_global_id(0)] = (uchar4)(step + _cl_own, distance, mix.cross + sign->fract, 0); }";
+    let arguments = "k.cl --set distance=20 --set mix.cross=30 --set sign.fract=4";
+    assert_pixels(&sandbox.write("k.cl", kernel).render(arguments), (3, 2), |_, _| [13, 20, 34]);
+    assert!(!sandbox.run("check k.cl").expect(0, &[]).stdout.contains("warning"));
+}
+
+pub fn assert_large_structs_keep_their_layout(sandbox: &Sandbox) {
+    // 16,383 and 16,384 put the size and the offset just on the edge of 16 bits.
+    for pad in [16_383, 16_384, 17_000, 300_000] {
+        let kernel = format!(
+            "typedef struct {{ int pad[{pad}]; int last; }} Big;\n// @global 2\n\
+             kernel void k(global Big *out) // @size 2\n{{ out[get_global_id(0)].last = 7 + get_global_id(0); }}"
+        );
+        sandbox.write("k.cl", kernel).run("render k.cl --dump out=out.npy").expect(0, &[]);
+        let file = std::fs::read(sandbox.path("out.npy")).unwrap();
+        let (header, records) = file.split_at(file.len().checked_sub(8 * (pad + 1)).expect("two whole records"));
+        assert!(header.len() < 256 && String::from_utf8_lossy(header).contains(&pad.to_string()));
+        let lasts: Vec<_> = records.chunks(4 * (pad + 1)).map(|record| &record[4 * pad..]).collect();
+        assert_eq!(lasts, [7, 8].map(i32::to_le_bytes));
+    }
+}
