@@ -4,9 +4,12 @@
 
 #define BINS (3 * 256)
 
+constant sampler_t nearest =
+    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+
 // A pixel's levels, from 0 to 255, after the adjustments.
 static int3 levels(read_only image2d_t source, int2 pixel, float gain, float lift) {
-    float3 color = read_imagef(source, pixel).xyz * gain + lift;
+    float3 color = read_imagef(source, nearest, pixel).xyz * gain + lift;
     return convert_int3(convert_uchar3_sat_rte(255.0f * color));
 }
 

@@ -10,7 +10,7 @@ defaults:
     shell: bash
 
 env:
-  RUSTUP_TOOLCHAIN: 1.95.0
+  RUSTUP_TOOLCHAIN: 1.100.1
 
 jobs:
   linux:
@@ -18,7 +18,7 @@ jobs:
     timeout-minutes: 90
     # The tests name Debian 12's drivers. They mount a small disk in a user namespace, which Docker's defaults forbid.
     container:
-      image: rust:1.95.0-bookworm
+      image: rust:1.100.1-bookworm
       options: --init --privileged
     steps:
       - uses: actions/checkout@v4

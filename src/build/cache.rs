@@ -52,7 +52,7 @@ fn remember(build: &Arc<Build>) {
 
 pub fn put(build: &Arc<Build>) {
     remember(build);
-    if let Ok(body) = postcard::to_stdvec(&**build) {
+    if let Ok(body) = postcard::to_vec(&**build) {
         checksummed::write(&path(build.binary.key), &body);
     }
     if build.binary.key.is_multiple_of(STORES_PER_TRIM) {

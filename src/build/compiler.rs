@@ -5,7 +5,7 @@ mod probes;
 use super::{
     cache,
     order::{Build, Order, Variant},
-    slim_header,
+    slim_header, workarounds,
 };
 use crate::{
     bounds::CheckOptions,
@@ -131,7 +131,12 @@ impl Compiler<'_> {
     fn compile(&self, text: String, options: &str, product: Product) -> Result<Compiled, Fault> {
         // The driver builds a checked program twice.
         let builds = if matches!(product, Product::Checked(CheckOptions { alone: false, .. })) { 2 } else { 1 };
-        self.client.compile(text, options, product, self.timeout.saturating_mul(builds))
+        self.client.compile(
+            workarounds::apply(self.device, text),
+            options,
+            product,
+            self.timeout.saturating_mul(builds),
+        )
     }
 
     /// Compiles `text`, a variant of `source`, with any shortcut that the driver allows.

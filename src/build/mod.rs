@@ -11,3 +11,4 @@ pub mod reader;
 pub mod service;
 mod slim_header;
 mod wanted;
+mod workarounds;

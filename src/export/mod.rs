@@ -19,6 +19,7 @@ use crate::{
     storage::{self, Changes, files},
 };
 use anyhow::anyhow;
+use minijinja::{syntax::SyntaxConfig, value::Serde};
 use std::path::{Path, PathBuf};
 
 pub struct Export {
@@ -35,13 +36,12 @@ impl Export {
         let (model, mut written) = model::describe(&batch, &paths::stem(&project.target), language)?;
         log::debug!("export model: {}", serde_json::json!(model));
         let mut templates = minijinja::Environment::new();
-        templates.set_trim_blocks(true);
-        templates.set_lstrip_blocks(true);
-        templates.set_keep_trailing_newline(true);
         templates.set_undefined_behavior(minijinja::UndefinedBehavior::Strict);
         let mut render = || {
+            let mut syntax = SyntaxConfig::builder();
+            templates.set_syntax(syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
             for path in files::list(&paths::built_in(&format!("assets/export/{}", language.name().to_lowercase())))? {
-                let text = templates.render_str(&files::Files::default().text(&path)?, &model)?;
+                let text = templates.render_str(&files::Files::default().text(&path)?, Serde(&model))?;
                 written.push((paths::stem(&path).into(), text.into_bytes()));
             }
             anyhow::Ok(())

@@ -37,6 +37,10 @@ impl Device {
         self.platform == "Portable Computing Language"
     }
 
+    pub fn is_rusticl(&self) -> bool {
+        self.platform == "rusticl"
+    }
+
     pub fn is_nvidia(&self) -> bool {
         self.platform == "NVIDIA CUDA"
     }

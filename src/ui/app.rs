@@ -229,7 +229,6 @@ impl App {
             self.viewport = viewport.clone();
             session.send(Command::SetViewport(viewport.into()));
         }
-        super::web_links::refuse_others(&context, session);
         self.retitle(&context, &snapshot.project.target);
         self.report_paint(&context, new_frame, started);
     }

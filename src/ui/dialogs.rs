@@ -6,7 +6,7 @@ mod purpose;
 pub use forms::Form;
 pub use purpose::{Purpose, Recording};
 
-use super::{action::Action, task::Task, theme};
+use super::{action::Action, markdown, task::Task};
 use crate::{
     export::{Export, Language},
     headless::{
@@ -42,7 +42,6 @@ pub struct Dialogs {
     jobs: Vec<(String, Task<Done>)>,
     /// Whether the format's reference is open.
     pub reference: bool,
-    markdown: egui_commonmark::CommonMarkCache,
 }
 
 impl Dialogs {
@@ -171,7 +170,7 @@ impl Dialogs {
             egui::Window::new("Kernel format").open(&mut self.reference).default_size(size).scroll(true).show(
                 context,
                 |ui| {
-                    theme::markdown(ui, &mut self.markdown, include_str!("../../docs/format.md"));
+                    markdown::show(ui, include_str!("../../docs/format.md"));
                 },
             );
         }

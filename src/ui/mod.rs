@@ -7,12 +7,12 @@ mod dialogs;
 mod editor;
 mod gallery;
 mod input;
+mod markdown;
 mod panels;
 mod preferences;
 mod stored_layout;
 mod task;
 mod theme;
-mod web_links;
 
 pub use action::Action;
 pub use app::{App, Start};

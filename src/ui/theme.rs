@@ -109,16 +109,6 @@ pub fn paragraph(ui: &mut Ui, text: impl Into<egui::WidgetText>) -> egui::Respon
     ui.add(egui::Label::new(text).wrap())
 }
 
-/// Shows Markdown. Code blocks are our own, since the viewer's button needs a font that many systems lack.
-pub fn markdown(ui: &mut Ui, cache: &mut egui_commonmark::CommonMarkCache, text: &str) {
-    for (index, part) in text.split("\n```").enumerate() {
-        ui.push_id(index, |ui| match part.split_once('\n').filter(|_| index % 2 == 1) {
-            Some((_, lines)) => code(ui, lines),
-            None => _ = egui_commonmark::CommonMarkViewer::new().show(ui, cache, part),
-        });
-    }
-}
-
 pub fn code(ui: &mut Ui, text: &str) {
     egui::Frame::NONE.fill(ui.visuals().extreme_bg_color).inner_margin(6).corner_radius(4).show(ui, |ui| {
         let label = egui::Label::new(RichText::new(text).monospace().size(11.5)).extend().selectable(true);

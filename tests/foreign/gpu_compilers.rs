@@ -29,8 +29,7 @@ fn amd(source: &Source) -> (bool, String) {
 }
 
 fn findings(compiler: Compiler, target: &Path) -> Vec<Finding> {
-    let project = Project::at(target.into());
-    let source = project.load_through(&project.files, Default::default()).unwrap().source;
+    let source = Project::at(target.into()).load().unwrap().source;
     let (is_built, log) = compiler(&source);
     println!("{}:\n{log}", target.display());
     let failure = Fault::Call { call: "clBuildProgram".into(), status: Status(-11) };

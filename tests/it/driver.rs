@@ -2,7 +2,7 @@
 
 use crate::{
     app::Panels,
-    support::{Sandbox, assert_pixels, flat, reflection},
+    support::{Sandbox, assert_pixels, flat, quirks},
 };
 use kernelpad::{
     build::{cache, order::Build, project::Project},
@@ -13,12 +13,12 @@ use std::{path::Path, sync::Arc};
 
 #[test]
 fn names_of_built_ins_serve_for_arguments_and_types() {
-    reflection::assert_names_are_the_user_s(&Sandbox::new());
+    quirks::assert_names_are_the_user_s(&Sandbox::new());
 }
 
 #[test]
 fn a_struct_past_16_bits_keeps_its_layout() {
-    reflection::assert_large_structs_keep_their_layout(&Sandbox::new());
+    quirks::assert_large_structs_keep_their_layout(&Sandbox::new());
 }
 
 #[test]
@@ -46,11 +46,16 @@ fn work_items_may_leave_a_loop_that_holds_another() {
     });
 }
 
+#[test]
+fn a_helper_may_read_an_image_with_no_sampler() {
+    quirks::assert_helpers_read_images(&Sandbox::new());
+}
+
 /// Makes a cached binary into one that passes kernelpad's checksum, and that no driver takes.
 fn spoil(file: &Path) {
     let mut build: Build = postcard::from_bytes(&checksummed::read(file).unwrap()).unwrap();
     build.binary = Arc::new(Binary { bytes: b"of another driver".repeat(9), ..(*build.binary).clone() });
-    checksummed::write(file, &postcard::to_stdvec(&build).unwrap());
+    checksummed::write(file, &postcard::to_vec(&build).unwrap());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A scratch folder to run kernelpad in.
 
 pub mod macros;
-pub mod reflection;
+pub mod quirks;
 #[cfg(target_os = "linux")]
 pub mod window;
 

@@ -23,7 +23,6 @@ pub struct Lessons {
     /// The lesson to begin in the next frame.
     wanted: Option<usize>,
     attempt: Option<Attempt>,
-    markdown: egui_commonmark::CommonMarkCache,
 }
 
 #[derive(Default)]
@@ -105,7 +104,7 @@ impl Lessons {
             .frame(egui::Frame::NONE.inner_margin(egui::vec2(0.0, 6.0)))
             .show(ui, |ui| attempt.progress(ui));
         egui::ScrollArea::vertical().id_salt(index).auto_shrink(false).show(ui, |ui| {
-            theme::markdown(ui, &mut self.markdown, &lesson.text);
+            crate::ui::markdown::show(ui, &lesson.text);
             attempt.help(ui, lesson, workspace);
         });
         if row.inner {
@@ -184,7 +183,7 @@ impl Attempt {
                     let (rect, _) = ui.allocate_exact_size(egui::vec2(side, side * 0.625), egui::Sense::hover());
                     ui.painter().rect_filled(rect, 0.0, egui::Color32::BLACK);
                     if let Some(picture) = picture {
-                        let size = picture.size_vec2() * (rect.size() / picture.size_vec2()).min_elem();
+                        let size = picture.resolution_vec2() * (rect.size() / picture.resolution_vec2()).min_elem();
                         egui::Image::new(picture).paint_at(ui, egui::Rect::from_center_size(rect.center(), size));
                     }
                 });

@@ -93,16 +93,14 @@ fn a_lesson_s_link_opens_a_web_page_and_nothing_else() {
     fs::set_permissions(browser, fs::Permissions::from_mode(0o755)).unwrap();
     let sandbox = sandbox.with("BROWSER", "./browser");
     sandbox.write("course/a/starter.cl", flat(10, 20)).write("course/a/solution.cl", flat(90, 90));
-    let click_link = |url: &str, has_had_effect: &dyn Fn() -> bool| {
-        sandbox.write("course/a/lesson.md", format!("+++\ntitle = \"Links\"\n+++\n[{}]({url})", "a link ".repeat(99)));
-        let window = Window::open(&sandbox, "lesson 1 --from course");
-        eventually("the click's effect", || {
-            window.click((100, 200));
-            has_had_effect()
-        });
-    };
-    click_link("file:///bin/sh", &|| sandbox.read("log").contains("Only links to web pages open"));
-    click_link("https://example.invalid/page", &|| !sandbox.read("opened").is_empty());
+    let words = "a link ".repeat(60);
+    let links = format!("[{words}](file:///bin/sh)\n\n[{words}](https://example.invalid/page)");
+    sandbox.write("course/a/lesson.md", format!("+++\ntitle = \"Links\"\n+++\n{links}"));
+    let window = Window::open(&sandbox, "lesson 1 --from course");
+    eventually("a click's effect", || {
+        [150, 290].into_iter().for_each(|height| window.click((100, height)));
+        !sandbox.read("opened").is_empty()
+    });
     assert!(sandbox.read("opened").lines().all(|url| url == "https://example.invalid/page"));
 }
 

@@ -1,12 +1,13 @@
 //! What must hold on Debian's other drivers too.
 
-use crate::support::{Sandbox, drivers, presets, reflection};
+use crate::support::{Sandbox, drivers, presets, quirks};
 
 #[test]
-fn names_and_large_structs_are_right_on_every_driver() {
+fn names_large_structs_and_image_helpers_are_right_on_every_driver() {
     for sandbox in drivers() {
-        reflection::assert_names_are_the_user_s(&sandbox);
-        reflection::assert_large_structs_keep_their_layout(&sandbox);
+        quirks::assert_names_are_the_user_s(&sandbox);
+        quirks::assert_large_structs_keep_their_layout(&sandbox);
+        quirks::assert_helpers_read_images(&sandbox);
     }
 }
 

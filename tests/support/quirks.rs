@@ -1,4 +1,4 @@
-//! Checks of what a driver tells about a program, which every driver must pass, a GPU's too.
+//! Checks of what drivers get wrong or tell in their own way, which every driver must pass, a GPU's too.
 
 use super::{Sandbox, assert_pixels};
 
@@ -26,4 +26,15 @@ pub fn assert_large_structs_keep_their_layout(sandbox: &Sandbox) {
         let lasts: Vec<_> = records.chunks(4 * (pad + 1)).map(|record| &record[4 * pad..]).collect();
         assert_eq!(lasts, [7, 8].map(i32::to_le_bytes));
     }
+}
+
+pub fn assert_helpers_read_images(sandbox: &Sandbox) {
+    let kernel = "static float3 shade(read_only image2d_t in, int2 p, float gain) { return read_imagef(in, p).xyz * gain; }\n\
+        __attribute__((noinline)) float one(void) { return 1; }\n\
+        kernel void k(read_only image2d_t in, // @size 3 2 @format rgba32f @fill 0.1\n write_only image2d_t out) // @size 3 2\n\
+        { int2 p = (int2)(get_global_id(0), get_global_id(1)); write_imagef(out, p, (float4)(shade(in, p, 2), one())); }";
+    assert_pixels(&sandbox.write("k.cl", kernel).render("k.cl"), (3, 2), |_, _| [51; 3]);
+    assert!(!sandbox.run("check k.cl").expect(0, &[]).stdout.contains("warning"));
+    sandbox.edit("k.cl", "static float3", "static oops");
+    sandbox.run("check k.cl").expect(1, &["k.cl:1:8: error"]);
 }
