@@ -44,12 +44,12 @@ fn the_window_shows_edits_and_outlives_a_crash_and_a_hang() {
     edit(flat(30, 40));
     wait_for(&window, [30, 40]);
 
-    edit(sandbox.read("wild_write.cl").replace("< 3", "< 0"));
+    edit(sandbox.read("wild_write.cl").replace("frame < 3", "frame < 0"));
     window.wait_for_log("`wild` crashed");
     edit(flat(50, 60));
     wait_for(&window, [50, 60]);
 
-    edit(sandbox.read("endless.cl").replace("@default 1", "@default 0"));
+    edit(sandbox.read("endless.cl").replace("@default 0.5", "@default 0"));
     window.wait_for_log("`march` has");
     edit(flat(70, 80));
     wait_for(&window, [70, 80]);

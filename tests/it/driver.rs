@@ -78,11 +78,11 @@ fn the_window_builds_a_refused_binary_anew() {
     let spoiled = std::fs::read(&file).unwrap();
     // This process remembers the sound one too.
     cache::forget(key);
-    std::fs::write(&file, spoiled).unwrap();
+    std::fs::write(&file, &spoiled).unwrap();
     let mut panels = Panels::open(Project::at(sandbox.path("k.cl")), true);
-    panels.see("refused a binary");
     panels.settle();
     assert_eq!(panels.picture.get_pixel(0, 0).0, [171, 172, 51, 255]);
+    assert_ne!(std::fs::read(file).unwrap(), spoiled);
 }
 
 #[test]

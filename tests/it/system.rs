@@ -22,7 +22,7 @@ fn the_parent_sees_what_a_worker_writes_each_time() {
 #[test]
 fn a_crash_is_called_one_and_the_panels_go_on() {
     let sandbox = Sandbox::new();
-    let crash = sandbox.read("wild_write.cl").replace("< 3", "< 0");
+    let crash = sandbox.read("wild_write.cl").replace("frame < 3", "frame < 0");
     let said =
         sandbox.write("crash.cl", &crash).run("render crash.cl -o out.png").expect(1, &["`wild` crashed"]).stderr;
     assert!(!said.contains("exit code"), "{said}");

@@ -3,9 +3,9 @@
 use super::{Sandbox, assert_pixels};
 
 pub fn assert_names_are_the_user_s(sandbox: &Sandbox) {
-    let kernel = "typedef struct { int cross; } normalize;\nstruct dot { int fract; };\n\
+    let kernel = "typedef struct { int cross; } Pair;\nstruct dot { int fract; };\n\
         kernel void k(global uchar4 *length, // @size 3 2 @show\n int step, // @default 10\n int distance,\n\
-        normalize mix, constant struct dot *sign,\n int _cl_own) // @default 3\n\
+        Pair mix, constant struct dot *sign,\n int _cl_own) // @default 3\n\
         { length[get_global_id(0)] = (uchar4)(step + _cl_own, distance, mix.cross + sign->fract, 0); }";
     let arguments = "k.cl --set distance=20 --set mix.cross=30 --set sign.fract=4";
     assert_pixels(&sandbox.write("k.cl", kernel).render(arguments), (3, 2), |_, _| [13, 20, 34]);

@@ -21,16 +21,13 @@ pub fn show(ui: &mut Ui, text: &str) {
             4.0
         });
         let indent = INDENT * block.depth.min(MAX_DEPTH) as f32;
-        let widths = [indent, ui.available_width() - indent];
+        let marker_width = indent.min(INDENT);
+        let widths = [indent - marker_width, marker_width, ui.available_width() - indent];
         ui.push_id(index, |ui| {
             columns(ui, &widths, |ui, column| match (column, &block.marker) {
-                (0, Some(marker)) => {
-                    _ = ui.with_layout(Layout::top_down(Align::Max), |ui| {
-                        ui.add(Label::new(format!("{marker} ")).extend())
-                    })
-                }
-                (0, None) => {}
-                _ => content(ui, &block.content),
+                (1, Some(marker)) => _ = ui.add(Label::new(marker).extend()),
+                (2, _) => content(ui, &block.content),
+                _ => {}
             });
         });
     }

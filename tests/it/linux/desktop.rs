@@ -9,8 +9,8 @@ use std::{fs, os::unix::fs::PermissionsExt, process::Stdio};
 /// A point of the editor below the text.
 const EDITOR: (u32, u32) = (250, 500);
 
-const FIRST_COPY_BUTTON: (u32, u32) = (555, 160);
-const LOOK_AGAIN: (u32, u32) = (565, 480);
+const FIRST_COPY_BUTTON: (u32, u32) = (553, 140);
+const LOOK_AGAIN: (u32, u32) = (568, 436);
 
 /// The commands by which another program holds a file in the clipboard until it is replaced, and prints the clipboard.
 struct ClipboardTools {
@@ -82,7 +82,6 @@ fn the_clipboard_works_both_ways_on_wayland() {
     eventually("weston", || runtime.path().join("test").exists());
     let sandbox = sandbox.with("WAYLAND_DISPLAY", "test");
     let window = open_on(&sandbox, display);
-    window.xdotool(&["search", "--sync", "--name", "Weston", "windowmove", "0", "0", "windowfocus"]);
     assert_pastes_and_copies(&sandbox, &window, &WAYLAND);
 }
 

@@ -222,7 +222,7 @@ fn it_runs_on_wayland_at_twice_the_scale() {
 fn a_thousand_mixed_edits_leave_the_right_picture_and_no_leak() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(4));
     let window = Window::open(sandbox.write("k.cl", flat(0, 0)), "k.cl");
-    let crash = sandbox.read("wild_write.cl").replace("< 3", "< 0");
+    let crash = sandbox.read("wild_write.cl").replace("frame < 3", "frame < 0");
     let vitals = || {
         let id = window.app.id();
         [
