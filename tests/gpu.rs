@@ -210,6 +210,31 @@ fn the_exported_c_host_shares_its_texture_and_its_vertices() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn names_large_structs_and_image_helpers_are_right() {
+    support::quirks::assert_names_are_the_user_s(&sandbox());
+    support::quirks::assert_large_structs_keep_their_layout(&sandbox());
+    support::quirks::assert_helpers_read_images(&sandbox());
+}
+
+/// As every driver but NVIDIA's does. NVIDIA refuses to write an object that is not acquired.
+#[test]
+#[ignore = "needs a GPU"]
+fn surfaces_may_change_hands_on_the_gl_thread() {
+    let sandbox = sandbox().with("KERNELPAD_ACQUIRE_ON_GL_THREAD", "1");
+    let window = Window::open(sandbox.write("k.cl", flat(0, 20)), "k.cl --link shared");
+    for (red, size) in [(10, ["1100", "613"]), (20, ["1277", "500"]), (30, ["1280", "720"])] {
+        sandbox.write("k.cl", flat(red, 20));
+        window.manage("windowsize", &size);
+        window.wait_for([red, 20, 51]);
+    }
+    sandbox.write("k.cl", sandbox.read("shrink.cl").replace("0.99", "1"));
+    window.wait_for([255; 3]);
+    let log = sandbox.read("log");
+    assert!(log.contains("link shared") && !log.contains("copy link"), "{log}");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn macros_and_conditionals_mean_what_they_do_to_the_compiler() {
     support::macros::assert_values_are_the_compiler_s(&sandbox());
     support::macros::assert_options_follow_arms(&sandbox());

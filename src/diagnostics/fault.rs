@@ -61,8 +61,10 @@ impl From<&Op> for Activity {
     }
 }
 
-const BAD_INDEX: &str =
-    "Most often an index is out of bounds. A memory check (`kernelpad check --memory`) finds the line.";
+const BAD_INDEX: &str = "Most often an index is out of bounds. A memory check (`kernelpad check --memory`) finds the line. \
+    If it finds nothing, the driver may have miscompiled the kernel: try another device.";
+const COMPILER_CRASH: &str = "This is a fault of the driver. Undo the last change, write it another way, \
+    or try `// @options -cl-opt-disable`.";
 const TOO_MUCH: &str =
     "The device has no room for it. Lower @size or the canvas size, or close other programs that use the device.";
 
@@ -108,10 +110,8 @@ impl Fault {
         match self {
             Self::Died { said, .. } => {
                 let said = said.lines().next().unwrap_or_default();
-                Finding::error(Code::CompilerFault, format!("the driver's compiler crashed: {self}")).hint(
-                    format!("This is a fault of the driver. Undo the last change, or write it another way. {said}")
-                        .trim(),
-                )
+                Finding::error(Code::CompilerFault, format!("the driver's compiler crashed: {self}"))
+                    .hint(format!("{COMPILER_CRASH} {said}").trim())
             }
             Self::Call { .. } | Self::NoDevice { .. } | Self::NoSuchDevice { .. } | Self::Unavailable(_) => {
                 Finding::error(Code::Driver, format!("the driver cannot build this: {self}")).hint(self.cause())

@@ -131,6 +131,9 @@ impl<'a> Line<'a> {
         if says(&["read_write"]) {
             return finding.hint(super::lints::READ_WRITE_HINT);
         }
+        if says(&["requires cl_khr_fp64"]) {
+            return finding.hint("This device has no doubles, like Intel's newer graphics and Apple's. Use float.");
+        }
         if says(&["double", "ambiguous", "greater rank"])
             && let Some(explained) = self.doubles(&finding)
         {

@@ -41,10 +41,16 @@ static LOCATED: LazyLock<[Regex; 3]> = LazyLock::new(|| {
 });
 static MISSING: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r#"(?:Unresolved extern function|undefined (?:hidden )?symbol:|undefined reference to|Cannot find symbol|Unresolved external reference to) [`'"]?([0-9A-Za-z_]+)"#,
+        r#"(?:Unresolved extern function|undefined (?:hidden )?symbol:|undefined reference to|Cannot find symbol|Unresolved external reference to|unresolved external symbol) [`'"]?([0-9A-Za-z_]+)"#,
     )
 });
-static REFUSED: LazyLock<Regex> = LazyLock::new(|| regex(r"Entry function '([0-9A-Za-z_]+)' (.*)"));
+static REFUSED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [
+        r"Entry function '(?<kernel>[0-9A-Za-z_]+)' (?<why>.*)",
+        r"error: (?<why>local memory .* exceeds limit.*) in (?:function )?'?(?<kernel>[0-9A-Za-z_]+)",
+    ]
+    .map(regex)
+});
 static BARE: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"^(?:ptxas (?:application ptx input, line [0-9]+; )?|ld\.lld: )?(?:[Ee]rror|fatal) *: *(.+)")
 });
@@ -61,8 +67,9 @@ pub fn parse(log: &str) -> Vec<Entry> {
         if let Some(missing) = MISSING.captures(line) {
             let name = demangle(&missing[1]);
             entries.push(error(format!("the driver cannot find a body for `{name}`"), Spot::Missing(name)));
-        } else if let Some(refused) = REFUSED.captures(line) {
-            entries.push(error(format!("kernel `{}` {}", &refused[1], &refused[2]), Spot::Kernel(refused[1].into())));
+        } else if let Some(refused) = REFUSED.iter().find_map(|shape| shape.captures(line)) {
+            let (kernel, why) = (&refused["kernel"], &refused["why"]);
+            entries.push(error(format!("the driver refuses kernel `{kernel}`: {why}"), Spot::Kernel(kernel.into())));
         } else if let Some(found) = LOCATED.iter().find_map(|shape| shape.captures(line)) {
             let mut message = FLAG.replace(found["message"].trim(), "").replace("'_cl_", "'").replace("__private ", "");
             while let Some(more) =
@@ -152,6 +159,7 @@ mod tests {
             "ptxas fatal   : Unresolved extern function '_Z4wave14ocl_image2d_rw'",
             "ld.lld: error: undefined hidden symbol: wave",
             "error: undefined reference to `wave'",
+            "error : unresolved external symbol wave at offset 8 in instructions segment #0 (aka kernel : k)",
             "Cannot find symbol _Z8_cl_wavef in kernel library",
             "Unresolved external reference to \"wave\"",
         ] {

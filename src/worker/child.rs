@@ -3,6 +3,7 @@
 use super::{
     containment, lifeline,
     obey::obey,
+    pocl_settings,
     progress::Counter,
     protocol::{Command, Greeting, Reply},
     transcript,
@@ -40,8 +41,11 @@ pub fn serve(Arguments { address, engine_cache, writable }: Arguments) -> anyhow
         }
         let note = |op| progress.set(op);
         let event = obey(&mut engine, Some(&engine_cache), lifeline.complete(command), note);
-        if matches!(event, Ok(Reply::Compiled(_))) {
-            transcript::end();
+        match &event {
+            // SAFETY: the lifeline's thread never reads the environment, and PoCL's have had no work yet.
+            Ok(Reply::Opened(device, _)) => unsafe { pocl_settings::choose_work_group_method(device) },
+            Ok(Reply::Compiled(_)) => transcript::end(),
+            _ => {}
         }
         if events.send(event).is_err() {
             break;

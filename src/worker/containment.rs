@@ -1,6 +1,5 @@
 //! Keeps a worker away from the user's files and the network. On a CPU driver a kernel is native code.
 
-use crate::paths;
 use std::path::PathBuf;
 
 /// Set to 1, it leaves workers as free as any process.
@@ -70,7 +69,7 @@ pub fn contain(_: &[PathBuf]) -> anyhow::Result<Containment> {
 /// and shared memory are not among them.
 #[cfg(target_os = "linux")]
 fn devices() -> Vec<PathBuf> {
-    use crate::storage::files;
+    use crate::{paths, storage::files};
     const BEGINNINGS: &[&str] = &[
         "null", "zero", "dri", "accel", "dma_heap", "ion", "nvidia", "nvgpu", "nvhost", "nvmap", "kfd", "dxg", "mali",
         "kgsl", "galcore", "pvr",

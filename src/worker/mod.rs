@@ -14,6 +14,7 @@ mod lifeline;
 mod local;
 mod obey;
 mod output;
+mod pocl_settings;
 mod process;
 mod progress;
 mod protocol;

@@ -7,6 +7,7 @@ use super::{
     launch::Launch,
     lifeline,
     output::Output,
+    pocl_settings,
     progress::Counter,
     protocol::{Command, Greeting, Listener, Reply},
 };
@@ -25,13 +26,6 @@ use std::{
     time::Duration,
 };
 
-/// What drivers are told, unless the user has set the variable.
-const DRIVER_SETTINGS: [(&str, &str); 2] = [
-    // Without this, PoCL compiles again for each work-group size.
-    ("POCL_WORK_GROUP_SPECIALIZATION", "0"),
-    // Without this, PoCL 7.1 miscompiles a loop inside one that some work-items leave early.
-    ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0"),
-];
 /// How long the end of a build's standard error is waited for, in case a driver has taken that stream over.
 const TRANSCRIPT_TIME: Duration = Duration::from_secs(2);
 
@@ -71,7 +65,7 @@ impl Process {
         if !launch.uncontained && !containment::is_switched_off() {
             command.args(folders.writable());
         }
-        command.envs(DRIVER_SETTINGS.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        command.envs(pocl_settings::for_every_version());
         command.envs(launch.environment.iter().cloned());
         let lifeline = lifeline::Lifeline::attach(&mut command)?;
         let (progress, progress_handle) = Counter::create()?;

@@ -48,45 +48,31 @@ fn assert_builds_demos_and_lessons(compiler: Compiler) {
     }
 }
 
-fn assert_logs_lead_to_the_right_places(compiler: Compiler) {
-    let sandbox = Sandbox::new();
-    let found = |name: &str| {
-        let spell = |finding: &Finding| {
-            let span = finding.span.as_ref().unwrap();
-            let hint = finding.hint.as_deref().unwrap_or_default();
-            format!(
-                "{}:{}:{}: {}: {} {hint}",
-                kernelpad::paths::name(&span.file),
-                span.line,
-                span.column,
-                finding.severity,
-                finding.message
-            )
-        };
-        Vec::from_iter(findings(compiler, &sandbox.path(name)).iter().map(spell))
-    };
-    let assert_finds = |name: &str, expected: &[(&str, &str)]| {
-        let found = found(name);
-        assert_eq!(found.len(), expected.len(), "{found:#?}");
-        for (found, (beginning, words)) in found.iter().zip(expected) {
-            assert!(found.starts_with(beginning) && found.contains(words), "{found}");
-        }
-    };
-    assert_finds("broken.cl", &[("broken.h:5:16: error", "scale"), ("broken.cl:6:60: error", "")]);
-    let kernel = |line: &str| format!("kernel void k(global float *out)\n{{\n{line}\n}}\n");
-    for (text, expected) in [
-        (kernel("if (*out = 1) out[1] = 2;"), ("k.cl:3:10: warning", "assignment")),
-        (kernel("*out = 1"), ("k.cl:3:9: error", "semicolon")),
-        (kernel("*out = dot(out, 1);"), ("k.cl:3:8: error", "must agree")),
-        (format!("float wave(float);\n{}", kernel("*out = wave(1);")), ("k.cl:1:7: error", "`wave`")),
-        (
-            kernel("local float a[99999]; a[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); *out = a[(int)*out];"),
-            ("k.cl:1:13: error", "arrays smaller"),
-        ),
-    ] {
-        sandbox.write("k.cl", text);
-        assert_finds("k.cl", &[expected]);
+/// Each finding of a file must have the place and the words of its entry in `expected`.
+#[track_caller]
+fn assert_finds(compiler: Compiler, file: &Path, expected: &[(&str, &str)]) {
+    let found = findings(compiler, file);
+    assert_eq!(found.len(), expected.len(), "{found:#?}");
+    for (finding, (place, words)) in found.iter().zip(expected) {
+        let text = format!("{finding} {}", finding.hint.as_deref().unwrap_or_default());
+        assert!(text.contains(&format!("/{place}")) && text.contains(words), "{text}");
     }
+}
+
+/// The statement stands on line 4.
+#[track_caller]
+fn assert_finds_in_kernel(compiler: Compiler, statement: &str, expected: (&str, &str)) {
+    let (sandbox, text) =
+        (Sandbox::new(), format!("float wave(float);\nkernel void k(global float *out)\n{{\n{statement}\n}}\n"));
+    assert_finds(compiler, &sandbox.write("k.cl", text).path("k.cl"), &[expected]);
+}
+
+fn assert_logs_lead_to_the_right_places(compiler: Compiler) {
+    let in_two_files = [("broken.h:5:16: error", "scale"), ("broken.cl:6:60: error", "gain")];
+    assert_finds(compiler, &repository("tests/cases/broken.cl"), &in_two_files);
+    assert_finds_in_kernel(compiler, "if (*out = 1) out[1] = 2;", ("k.cl:4:10: warning", "assignment"));
+    assert_finds_in_kernel(compiler, "*out = 1", ("k.cl:4:9: error", "semicolon"));
+    assert_finds_in_kernel(compiler, "*out = dot(out, 1);", ("k.cl:4:8: error", "must agree"));
 }
 
 #[test]
@@ -99,6 +85,7 @@ fn intel_s_compiler_builds_every_demo_and_lesson() {
 #[ignore = "needs ocloc"]
 fn intel_s_logs_lead_to_the_right_places() {
     assert_logs_lead_to_the_right_places(intel);
+    assert_finds_in_kernel(intel, "double x;", ("k.cl:4:1: error", "no doubles"));
 }
 
 #[test]
@@ -111,4 +98,7 @@ fn amd_s_compiler_builds_every_demo_and_lesson() {
 #[ignore = "needs comgr"]
 fn amd_s_logs_lead_to_the_right_places() {
     assert_logs_lead_to_the_right_places(amd);
+    assert_finds_in_kernel(amd, "*out = wave(1);", ("k.cl:1:7: error", "`wave`"));
+    let too_much = "local float a[99999]; a[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); *out = a[(int)*out];";
+    assert_finds_in_kernel(amd, too_much, ("k.cl:2:13: error", "arrays smaller"));
 }

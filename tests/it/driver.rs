@@ -33,17 +33,23 @@ fn the_log_leads_to_the_right_places() {
 
 #[test]
 fn work_items_may_leave_a_loop_that_holds_another() {
-    let kernel = "constant int steps[5] = {3, 1, 4, 1, 5};\n\
-        kernel void k(global uchar4 *out, int turns) // @default 7\n{\n\
-        int i = get_global_id(0), sum = 0, turn = 0;\n\
-        for (; turn < turns; turn++) {\n\
-            for (int n = 0; n < 5; n++) { if (steps[n] > i % 5) continue; sum += steps[n]; }\n\
-            if (turn == i % 9) break;\n\
-        }\nout[i] = (uchar4)(sum, turn, 0, 0);\n}";
-    assert_pixels(&Sandbox::new().write("k.cl", kernel).render("k.cl --size 64x1"), (64, 1), |x, _| {
-        let each_turn: u32 = [3, 1, 4, 1, 5].into_iter().filter(|&step| step <= x % 5).sum();
-        [each_turn * (x % 9 + 1).min(7), (x % 9).min(7), 0]
-    });
+    let with_barrier =
+        "local int tile[16]; tile[i % 16] = i; barrier(CLK_LOCAL_MEM_FENCE); int other = tile[15 - i % 16];";
+    for beginning in [with_barrier, "int other = i ^ 15;"] {
+        let kernel = format!(
+            "constant int steps[5] = {{3, 1, 4, 1, 5}};\n// @local 16\n\
+            kernel void k(global uchar4 *out, int turns) // @default 7\n{{\n\
+            int i = get_global_id(0), sum = 0, turn = 0;\n{beginning}\n\
+            for (; turn < turns; turn++) {{\n\
+                for (int n = 0; n < 5; n++) {{ if (steps[n] > i % 5) continue; sum += steps[n]; }}\n\
+                if (turn == i % 9) break;\n\
+            }}\nout[i] = (uchar4)(sum, turn, other, 0);\n}}"
+        );
+        assert_pixels(&Sandbox::new().write("k.cl", kernel).render("k.cl --size 64x1"), (64, 1), |x, _| {
+            let each_turn: u32 = [3, 1, 4, 1, 5].into_iter().filter(|&step| step <= x % 5).sum();
+            [each_turn * (x % 9 + 1).min(7), (x % 9).min(7), x ^ 15]
+        });
+    }
 }
 
 #[test]
