@@ -32,6 +32,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
+    let opens_window = !arguments.list && arguments.check.is_none();
+    if opens_window { super::window::without_own_console(|| serve(arguments)) } else { serve(arguments) }
+}
+
+fn serve(arguments: &Arguments) -> Outcome {
     let course = Lesson::all(arguments.from.as_deref())?;
     if arguments.list {
         for (index, lesson) in course.iter().enumerate() {

@@ -3,6 +3,7 @@
 use super::{options::ProjectOptions, report::Outcome};
 use crate::{
     build::project::Project,
+    console,
     link::Kind,
     ui::{self, Start},
     workspace::{keeper, recovery::Unsaved},
@@ -24,6 +25,20 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
+    without_own_console(|| open(arguments))
+}
+
+/// Does `open_window` with no console behind it, if the program was started by a click. A failure then gets a dialog.
+pub fn without_own_console(open_window: impl FnOnce() -> Outcome) -> Outcome {
+    let has_no_console = console::close_if_unshared();
+    let outcome = open_window();
+    if let Some(failure) = outcome.as_ref().err().filter(|_| has_no_console) {
+        ui::alert(&failure.to_string());
+    }
+    outcome
+}
+
+fn open(arguments: &Arguments) -> Outcome {
     let mut project = arguments.options.project(arguments.target.as_deref())?;
     if let Some(unsaved) = arguments.target.is_none().then(keeper::newest_left_over::<Unsaved>).flatten() {
         project = Project { target: unsaved.target, ..project };

@@ -19,7 +19,7 @@ pub use app::{App, Start};
 pub use preferences::Tab;
 
 use crate::{
-    console, folders,
+    folders,
     link::{Gl, LinkError},
 };
 use anyhow::anyhow;
@@ -41,16 +41,6 @@ fn window_error(error: &eframe::Error) -> LinkError {
 
 /// Opens the window, and returns when it closes.
 pub fn run(start: Start) -> anyhow::Result<()> {
-    let has_no_console = start.remote.is_none() && console::close_if_unshared();
-    let outcome = run_window(start);
-    if let Some(error) = outcome.as_ref().err().filter(|_| has_no_console) {
-        let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("kernelpad");
-        dialog.set_description(theme::sentence(&format!("{error:#}"))).show();
-    }
-    outcome
-}
-
-fn run_window(start: Start) -> anyhow::Result<()> {
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"))?;
     let remembers = start.remote.is_none();
     let mut layout = if remembers { folders::data() } else { folders::cache() }.join("window.ron");
@@ -58,6 +48,7 @@ fn run_window(start: Start) -> anyhow::Result<()> {
         log::warn!("the stored layout is damaged, and is passed over: {error:#}");
         layout = folders::cache().join("window.ron");
     }
+    let is_first_start = remembers && !layout.exists();
     let options = eframe::NativeOptions {
         viewport: ViewportBuilder::default()
             .with_app_id("kernelpad")
@@ -73,12 +64,31 @@ fn run_window(start: Start) -> anyhow::Result<()> {
     let mut app = App::new(start);
     let failure: Arc<Mutex<Option<String>>> = app.failure();
     let create = |creation: &eframe::CreationContext| {
+        if is_first_start {
+            fill_a_small_screen(creation);
+        }
         app.attach(&creation.egui_ctx, creation.storage.filter(|_| remembers), Some(&gl_of(creation)?))?;
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
     eframe::run_native("kernelpad", options, Box::new(create))
         .map_err(|error| anyhow!("{}. `kernelpad render` needs no window.", window_error(&error)))?;
     failure.lock().take().map_or(Ok(()), |why| Err(anyhow!(why)))
+}
+
+/// eframe shrinks the window to the screen, but leaves no room for its title and a taskbar, which then hides the status line.
+fn fill_a_small_screen(creation: &eframe::CreationContext) {
+    const TITLE_AND_TASKBAR: f64 = 90.0;
+    let Some(window) = creation.winit_window() else { return };
+    let needed = f64::from(window.inner_size().height) + TITLE_AND_TASKBAR * window.scale_factor();
+    if window.current_monitor().is_some_and(|monitor| f64::from(monitor.size().height) < needed) {
+        window.set_maximized(true);
+    }
+}
+
+/// Shows an error in the system's own dialog, which needs no GL.
+pub fn alert(message: &str) {
+    let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("kernelpad");
+    dialog.set_description(message).show();
 }
 
 /// Calls `work` with a GL context like the app's, in a window that is never shown.

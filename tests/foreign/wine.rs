@@ -4,6 +4,7 @@ use crate::support::{
     Sandbox, eventually, flat,
     window::{CANVAS, Display, Window},
 };
+use std::process::Stdio;
 
 /// Wine keeps one desktop for all its programs, on the display of the first. So it is ended before and after.
 struct FreshWine<'a>(&'a Sandbox);
@@ -22,6 +23,10 @@ impl Drop for FreshWine<'_> {
     }
 }
 
+fn windows_binary() -> std::ffi::OsString {
+    std::env::var_os("KERNELPAD_WINDOWS_BINARY").expect("the Windows build is named")
+}
+
 /// The canvas lies a little elsewhere than on Linux, as Wine draws a frame around the window.
 fn wait_for(window: &Window, [red, green]: [u8; 2]) {
     let is_showing =
@@ -31,13 +36,35 @@ fn wait_for(window: &Window, [red, green]: [u8; 2]) {
 
 #[test]
 #[ignore = "needs Wine"]
-fn the_window_shows_edits_and_outlives_a_crash_and_a_hang() {
+fn the_window_works() {
+    // One after the other, as they share Wine.
+    shows_edits_and_outlives_a_crash_and_a_hang();
+    has_no_console_behind_it();
+}
+
+/// `start` gives a program a console of its own, as a double click does.
+fn has_no_console_behind_it() {
+    let display = Display::start();
+    let sandbox = Sandbox::new().with("DISPLAY", &display.name);
+    let titles = || sandbox.execute("xdotool", "search --onlyvisible --name . getwindowname %@").stdout;
+    for (arguments, title) in [("check --watch aurora", "kernelpad.exe\n"), ("aurora", " kernelpad\n")] {
+        let _wine = FreshWine::start(&sandbox);
+        let mut command = sandbox.command("wine", "start /unix");
+        command.arg(windows_binary()).args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
+        assert!(command.status().unwrap().success());
+        eventually(title, || titles().ends_with(title) && titles().lines().count() == 1);
+    }
+}
+
+fn shows_edits_and_outlives_a_crash_and_a_hang() {
     let (sandbox, display) = (Sandbox::new(), Display::start());
     let _wine = FreshWine::start(&sandbox);
     let kernel = sandbox.write("my kernels/k.cl", flat(10, 20)).path("my kernels/k.cl");
     let mut command = sandbox.command("wine", "");
-    command.arg(std::env::var_os("KERNELPAD_WINDOWS_BINARY").expect("the Windows build is named"));
-    command.arg(format!("Z:{}", kernel.display()).replace('/', r"\")).env("DISPLAY", &display.name);
+    command
+        .arg(windows_binary())
+        .arg(format!("Z:{}", kernel.display()).replace('/', r"\"))
+        .env("DISPLAY", &display.name);
     let window = Window::start(&sandbox, command, display);
     let edit = |text: String| _ = sandbox.write("my kernels/k.cl", text);
     wait_for(&window, [10, 20]);

@@ -83,7 +83,6 @@ fn one_past_end() {
     sandbox
         .run("render one_past_end.cl --size 8x8 -o out.png")
         .expect(1, &["`shift` wrote past the end of `out` (64 elements)"]);
-    sandbox.run("check --memory one_past_end.cl").expect(1, &["one_past_end.cl:4:"]);
     sandbox.edit("one_past_end.cl", "i + 1", "(long)i - 1");
     sandbox.run("render one_past_end.cl --size 8x8 -o out.png").expect(1, &["wrote before the start of `out`"]);
 }

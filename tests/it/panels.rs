@@ -135,8 +135,6 @@ fn a_table_reads_its_rows_and_the_profiler_times_and_tunes() {
     panels.see("Write @local");
     panels.harness.get_by_label_contains("Write @local").click();
     panels.until("the annotation", |panels| panels.text().starts_with("// @local "));
-    panels.act(Action::CheckMemory);
-    panels.see("Oclgrind finds nothing wrong");
 }
 
 #[derive(Debug)]

@@ -1,10 +1,14 @@
 //! Build errors, hints and memory checks, on PoCL, Rusticl and Oclgrind.
 
-use crate::support::{Sandbox, drivers};
+use crate::{
+    app::Panels,
+    support::{Sandbox, drivers},
+};
 use kernelpad::{
     diagnostics::{self, fault::Fault, status::Status},
     source::Source,
     storage::files::Files,
+    ui::Action,
 };
 use serde_json::Value;
 
@@ -125,7 +129,11 @@ fn a_memory_check_finds_races_and_divergent_barriers_once() {
         .expect(1, &["k.cl:3:", "races", "work-items (", "k.cl:9:", "barrier"])
         .stdout;
     assert_eq!(found.matches("error:").count(), 2, "{found}");
+    sandbox.run("check --memory one_past_end.cl").expect(1, &["one_past_end.cl:4:"]);
     sandbox.run("check --memory gradient.cl").expect(0, &["Oclgrind"]);
+    let mut panels = Panels::with(&sandbox, &sandbox.read("multiply_add.cl"));
+    panels.act(Action::CheckMemory);
+    panels.see("Oclgrind finds nothing wrong");
     sandbox.with("PATH", "/nowhere").run("check --memory gradient.cl").expect(2, &["apt install oclgrind"]);
 }
 
