@@ -2,13 +2,15 @@
 //!
 //! ipc-channel's own is copy-on-write on macOS. So Linux and macOS both map a nameless file.
 
-use std::{io, ops::Deref};
+use crate::diagnostics::fault::Fault;
+use std::ops::Deref;
 
 pub use platform::{Handle, Mapping};
 
 /// Zeroed bytes, and what another process needs to map them.
-pub fn create(length: usize) -> io::Result<(Mapping, Handle)> {
-    platform::create(length)
+pub fn create(length: usize) -> Result<(Mapping, Handle), Fault> {
+    let unavailable = |error| Fault::Unavailable(format!("no memory can be shared with a worker: {error}"));
+    platform::create(length).map_err(unavailable)
 }
 
 impl Deref for Mapping {

@@ -65,11 +65,11 @@ pub fn main() -> ExitCode {
         .format_timestamp_millis()
         .init();
     paths::set_working_folder(files::working_folder());
-    // Windows' shells leave `*.cl` to the program.
-    #[cfg(windows)]
-    let cli = Cli::parse_from(wild::args_os());
-    #[cfg(not(windows))]
-    let cli = Cli::parse();
+    let cli = cfg_select! {
+        // Windows' shells leave `*.cl` to the program.
+        windows => Cli::parse_from(wild::args_os()),
+        _ => Cli::parse(),
+    };
     let outcome = match cli.command {
         None => window::run(&cli.window),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),

@@ -37,7 +37,10 @@ pub fn enqueue(name: &str, enqueue: impl FnOnce() -> opencl3::Result<Event>) -> 
 
 /// The same for a command of every frame. opencl3 always asks for an event, which on NVIDIA doubles the time of a
 /// small dispatch. So `enqueue` calls the library itself, and gives `None` where that lacks the function.
-pub fn enqueue_without_event(
+///
+/// # Safety
+/// cl3 declares these functions safe, though they take raw pointers. Those must be valid for the call.
+pub unsafe fn enqueue_without_event(
     name: &str,
     enqueue: impl FnOnce(&cl3::OpenClRuntime) -> Option<i32>,
 ) -> Result<(), Fault> {

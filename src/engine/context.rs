@@ -127,9 +127,12 @@ impl Context {
 
     pub fn copy_image(&self, from: &Image, to: &mut Image, region: [usize; 3]) -> Result<(), Fault> {
         let (queue, origin, region) = (self.queue.get(), ORIGIN.as_ptr(), region.as_ptr());
-        enqueue_without_event("clEnqueueCopyImage", |library| {
-            library.clEnqueueCopyImage(queue, from.get(), to.get(), origin, origin, region, 0, null(), null_mut())
-        })
+        // SAFETY: the arrays outlive the call, and the driver checks the region.
+        unsafe {
+            enqueue_without_event("clEnqueueCopyImage", |library| {
+                library.clEnqueueCopyImage(queue, from.get(), to.get(), origin, origin, region, 0, null(), null_mut())
+            })
+        }
     }
 
     pub fn copy_image_to_buffer(&self, from: &Image, to: &mut Buffer<u8>, region: [usize; 3]) -> Result<(), Fault> {

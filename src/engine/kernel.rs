@@ -104,10 +104,12 @@ impl Kernel {
     pub fn enqueue(&self, context: &Context, range: &Range) -> Result<(), Fault> {
         let (queue, kernel) = (context.queue.get(), self.kernel.get());
         let (dimensions, global, local) = sizes(range);
-        // The sizes outlive the call. What the kernel then does is why engines live in workers.
-        enqueue_without_event(DISPATCH, |library| {
-            library.clEnqueueNDRangeKernel(queue, kernel, dimensions, null(), global, local, 0, null(), null_mut())
-        })
+        // SAFETY: the sizes outlive the call. What the kernel then does is why engines live in workers.
+        unsafe {
+            enqueue_without_event(DISPATCH, |library| {
+                library.clEnqueueNDRangeKernel(queue, kernel, dimensions, null(), global, local, 0, null(), null_mut())
+            })
+        }
     }
 
     /// The same, with an event to time it by.

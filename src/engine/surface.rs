@@ -83,9 +83,12 @@ impl Slot {
         match self {
             Self::Host(_) | Self::Pinned { .. } => Ok(()),
             Self::Device { object, external: Some(transfers), .. } => transfers.acquire(context, object),
-            Self::Device { object, .. } => enqueue_without_event("clEnqueueAcquireGLObjects", |library| {
-                library.clEnqueueAcquireGLObjects(context.queue.get(), 1, &object.handle(), 0, null(), null_mut())
-            }),
+            // SAFETY: the handle outlives the call, and the driver checks it.
+            Self::Device { object, .. } => unsafe {
+                enqueue_without_event("clEnqueueAcquireGLObjects", |library| {
+                    library.clEnqueueAcquireGLObjects(context.queue.get(), 1, &object.handle(), 0, null(), null_mut())
+                })
+            },
         }
     }
 
@@ -105,9 +108,12 @@ impl Slot {
                 }
             }
             Self::Device { object, external: Some(transfers), .. } => transfers.release(context, object),
-            Self::Device { object, .. } => enqueue_without_event("clEnqueueReleaseGLObjects", |library| {
-                library.clEnqueueReleaseGLObjects(context.queue.get(), 1, &object.handle(), 0, null(), null_mut())
-            }),
+            // SAFETY: the handle outlives the call, and the driver checks it.
+            Self::Device { object, .. } => unsafe {
+                enqueue_without_event("clEnqueueReleaseGLObjects", |library| {
+                    library.clEnqueueReleaseGLObjects(context.queue.get(), 1, &object.handle(), 0, null(), null_mut())
+                })
+            },
         }
     }
 }

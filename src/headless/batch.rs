@@ -200,8 +200,7 @@ impl Batch {
     }
 
     fn attach(&self, shape: Shape) -> Result<Mapping, Fault> {
-        let unavailable = |error| Fault::Unavailable(format!("no memory can be shared with the worker: {error}"));
-        let (memory, handle) = shared_memory::create(shape.bytes()).map_err(unavailable)?;
+        let (memory, handle) = shared_memory::create(shape.bytes())?;
         self.client.attach(shape, vec![Surface::Host(handle)]).map(|()| memory)
     }
 

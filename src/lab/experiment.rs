@@ -107,7 +107,7 @@ impl Mistake {
         let pixels = self.sequence(gl, &mut texture, Bare::open(device, &properties), sharing.is_ok());
         Ok(match pixels {
             Err(fault) => format!("{fault}."),
-            Ok(pixels) => match pixels.chunks_exact(4).filter(|pixel| *pixel != COLOR).collect::<Vec<_>>()[..] {
+            Ok(pixels) => match pixels.as_chunks().0.iter().filter(|pixel| **pixel != COLOR).collect::<Vec<_>>()[..] {
                 [] => "No call failed, and the picture is right. This driver forgives it; another need not.".into(),
                 ref wrong => format!(
                     "No call failed, and {}% of the pixels are wrong: {:?} in place of {COLOR:?}.",

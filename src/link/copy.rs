@@ -17,8 +17,7 @@ impl Link for Copy {
 
     fn allocate(&self, gl: &Gl, shape: Shape) -> Result<(Slot, Surface), LinkError> {
         let object = Object::with_storage(gl, shape)?;
-        let unavailable = |error| LinkError::Unsupported(format!("no memory can be shared with the worker: {error}"));
-        let (memory, handle) = shared_memory::create(shape.bytes()).map_err(unavailable)?;
+        let (memory, handle) = shared_memory::create(shape.bytes())?;
         Ok((Slot { object, host: Some(memory), _backing: None }, Surface::Host(handle)))
     }
 }

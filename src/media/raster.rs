@@ -29,7 +29,9 @@ pub fn draw(geometry: &Geometry, bytes: &[u8], camera: &Camera) -> RgbaImage {
     };
     let indices: Vec<usize> = match &geometry.indices {
         Some(part) => bytes[part.offset..][..part.length]
-            .chunks_exact(4)
+            .as_chunks::<4>()
+            .0
+            .iter()
             .map(|index| bytemuck::pod_read_unaligned::<u32>(index) as usize)
             .collect(),
         None => (0..geometry.vertices).collect(),

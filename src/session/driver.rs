@@ -27,7 +27,7 @@ use std::{
 pub enum Message {
     Input(Input),
     /// Runs the frames on this worker, or on none. The one before goes back, to be dropped where GL is current.
-    Connect(Option<(Worker, Device)>, mpsc::Sender<Option<Arc<Worker>>>),
+    Connect(Box<Option<(Worker, Device)>>, mpsc::Sender<Option<Arc<Worker>>>),
     Quit,
 }
 
@@ -85,7 +85,7 @@ impl Driver {
                 deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
             match inbox.recv_timeout(patience).unwrap_or(Message::Input(Input::Tick)) {
                 Message::Input(input) => self.feed(input),
-                Message::Connect(worker, previous) => _ = previous.send(self.connect(worker)),
+                Message::Connect(worker, previous) => _ = previous.send(self.connect(*worker)),
                 Message::Quit => return,
             }
             self.publish();

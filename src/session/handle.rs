@@ -83,7 +83,7 @@ impl Session {
     /// as it must before the GL objects that it shares go.
     pub fn run_on(&self, worker: Option<(Worker, Device)>) {
         let (sender, previous) = mpsc::channel();
-        self.send_counted(Message::Connect(worker, sender));
+        self.send_counted(Message::Connect(worker.into(), sender));
         drop(previous.recv());
     }
 

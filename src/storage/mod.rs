@@ -174,15 +174,14 @@ impl Staged {
 
 /// Windows refuses to replace a file that is open, as it is for a moment in a virus scanner or an indexer.
 fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    const RETRIES: usize = if cfg!(windows) { 40 } else { 0 };
-    let mut outcome = fs::rename(from, to);
-    for _ in 0..RETRIES {
-        if outcome.is_err() {
-            std::thread::sleep(std::time::Duration::from_millis(25));
-            outcome = fs::rename(from, to);
+    let mut retries = if cfg!(windows) { 40 } else { 0 };
+    loop {
+        match fs::rename(from, to) {
+            Err(_) if retries > 0 => retries -= 1,
+            outcome => return outcome,
         }
+        std::thread::sleep(std::time::Duration::from_millis(25));
     }
-    outcome
 }
 
 /// The file that `path` leads to, whether or not that exists yet.

@@ -20,7 +20,7 @@ unsafe impl Sync for Counter {}
 impl Counter {
     /// A new counter, and what another process can [open](Self::open) it by.
     pub fn create() -> io::Result<(Self, Handle)> {
-        let (mapping, handle) = shared_memory::create(size_of::<AtomicUsize>())?;
+        let (mapping, handle) = shared_memory::create(size_of::<AtomicUsize>()).map_err(io::Error::other)?;
         Ok((Self::over(mapping), handle))
     }
 

@@ -3,7 +3,7 @@
 mod blocks;
 
 use super::theme::{self, Palette};
-use blocks::{Content, Run};
+use blocks::{Content, Look, Run};
 use eframe::egui::{Align, Frame, Label, Layout, RichText, Ui, vec2};
 
 const INDENT: f32 = 20.0;
@@ -60,15 +60,7 @@ fn words(ui: &mut Ui, runs: &[Run]) {
     ui.spacing_mut().interact_size.y = 0.0;
     ui.horizontal_wrapped(|ui| {
         for Run { text, look } in runs {
-            let looks: [(bool, fn(RichText) -> RichText); 5] = [
-                (look.is_code, RichText::monospace),
-                (look.is_heading, RichText::heading),
-                (look.is_strong || look.is_heading, RichText::strong),
-                (look.is_italic, RichText::italics),
-                (look.is_struck, RichText::strikethrough),
-            ];
-            let text =
-                looks.iter().filter(|(is_on, _)| *is_on).fold(RichText::new(text), |text, (_, apply)| apply(text));
+            let text = styled(text, look);
             match &look.link {
                 Some(url) => ui.hyperlink_to(text.underline(), url).on_hover_text(url),
                 None if look.is_code => ui.add(Label::new(text.color(Palette::of(ui).kind)).selectable(true)),
@@ -76,6 +68,15 @@ fn words(ui: &mut Ui, runs: &[Run]) {
             };
         }
     });
+}
+
+fn styled(text: &str, look: &Look) -> RichText {
+    let apply = |text, is_on: bool, style: fn(RichText) -> RichText| if is_on { style(text) } else { text };
+    let text = apply(RichText::new(text), look.is_code, RichText::monospace);
+    let text = apply(text, look.is_heading, RichText::heading);
+    let text = apply(text, look.is_strong || look.is_heading, RichText::strong);
+    let text = apply(text, look.is_italic, RichText::italics);
+    apply(text, look.is_struck, RichText::strikethrough)
 }
 
 /// A column's share of the width grows with the root of its longest cell, so that short ones keep some room.
