@@ -10,5 +10,7 @@ pub fn apply(device: &Device, text: String) -> String {
 /// Rusticl itself inlines every function later.
 fn inline_all(text: &str) -> String {
     let begin = "#pragma clang attribute push (__attribute__((always_inline)), apply_to = function)";
-    format!("{begin}\n#line 1\n{text}\n#pragma clang attribute pop\n")
+    // An error at the end of the text stays on its last line.
+    let last_line = text.trim_end().lines().count();
+    format!("{begin}\n#line 1\n{text}\n\n#line {last_line}\n#pragma clang attribute pop\n")
 }

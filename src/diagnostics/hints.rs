@@ -131,6 +131,13 @@ impl<'a> Line<'a> {
         if says(&["read_write"]) {
             return finding.hint(super::lints::READ_WRITE_HINT);
         }
+        if says(&["called object type"])
+            && let Some(name) =
+                self.words[..(self.at + 1).min(self.words.len())].iter().rfind(|word| lex::is_name(word))
+            && help::entry(name).is_some()
+        {
+            return finding.hint(format!("A variable called `{name}` hides the built-in function here. Rename it."));
+        }
         if says(&["requires cl_khr_fp64"]) {
             return finding.hint("This device has no doubles, like Intel's newer graphics and Apple's. Use float.");
         }

@@ -68,7 +68,7 @@ pub struct Override {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
-    kernel: String,
+    kernel: toml::Spanned<String>,
     #[serde(default)]
     title: String,
     #[serde(default)]
@@ -84,20 +84,30 @@ struct Stored {
     annotate: BTreeMap<Spanned<String>, Value>,
 }
 
+const BACKSLASHES: &str =
+    r"In double quotes, a backslash begins an escape. Write a path as 'C:\kernels\k.cl', or with slashes.";
+
 impl Preset {
     pub fn parse(file: &SourceFile, files: &dyn FileReader) -> Result<Self, Finding> {
         let stored: Stored = toml::from_str(&file.text).map_err(|error| {
             let place = file.place(error.span().map_or(0, |span| span.start));
-            let typographic =
-                file.text.lines().nth(place.line - 1).is_some_and(|line| line.contains(['\u{a0}', '“', '”', '−']));
-            let hint =
-                typographic.then(|| "This line has a typographic quote, dash or blank. TOML needs plain ones.".into());
+            let line = file.text.lines().nth(place.line - 1).unwrap_or_default();
+            let hint = if line.contains(['\u{a0}', '“', '”', '−']) {
+                Some("This line has a typographic quote, dash or blank. TOML needs plain ones.".into())
+            } else {
+                line.contains('\\').then(|| BACKSLASHES.into())
+            };
             Finding {
                 hint,
                 ..Finding::error(Code::Preset, format!("this preset cannot be read: {}", error.message().trim()))
                     .at(place)
             }
         })?;
+        if stored.kernel.get_ref().contains(char::is_control) {
+            let finding =
+                Finding::error(Code::Preset, format!("the kernel's path is read as {:?}", stored.kernel.get_ref()));
+            return Err(finding.at(file.place(stored.kernel.span().start)).hint(BACKSLASHES));
+        }
         let path = |written: &str| files.resolve(&paths::beside(&file.path, written.replace('\\', "/")));
         let size = stored.size.map(|size| {
             check_size(*size.get_ref())
@@ -120,7 +130,12 @@ impl Preset {
             };
             settings.annotate.push(Override { target, text, place, from_window: false });
         }
-        Ok(Self { kernel: path(&stored.kernel), title: stored.title, description: stored.description, settings })
+        Ok(Self {
+            kernel: path(stored.kernel.get_ref()),
+            title: stored.title,
+            description: stored.description,
+            settings,
+        })
     }
 }
 

@@ -111,7 +111,7 @@ pub fn paragraph(ui: &mut Ui, text: impl Into<egui::WidgetText>) -> egui::Respon
 
 pub fn code(ui: &mut Ui, text: &str) {
     egui::Frame::NONE.fill(ui.visuals().extreme_bg_color).inner_margin(6).corner_radius(4).show(ui, |ui| {
-        let label = egui::Label::new(RichText::new(text).monospace().size(11.5)).extend().selectable(true);
+        let label = egui::Label::new(RichText::new(text).monospace().size(11.0)).extend().selectable(true);
         egui::ScrollArea::horizontal().auto_shrink([false, true]).show(ui, |ui| ui.add(label));
     });
 }

@@ -12,8 +12,11 @@ use kernelpad::{
 use std::{path::Path, sync::Arc};
 
 #[test]
-fn names_of_built_ins_serve_for_arguments_and_types() {
-    quirks::assert_names_are_the_user_s(&Sandbox::new());
+fn names_of_built_ins_serve_for_arguments_and_structs() {
+    let sandbox = Sandbox::new();
+    quirks::assert_names_are_the_user_s(&sandbox);
+    sandbox.write("k.cl", "kernel void k(global float *out, float step) { *out = step(*out, 1.0f); }");
+    sandbox.run("check k.cl").expect(1, &["`step` hides the built-in"]);
 }
 
 #[test]

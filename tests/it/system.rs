@@ -73,6 +73,20 @@ fn paths_show_as_people_write_them() {
         .expect(1, &[&format!("sub{}k.cl:1:1", std::path::MAIN_SEPARATOR)]);
 }
 
+#[test]
+fn a_path_with_backslashes_or_blanks_gets_the_right_quotes() {
+    let sandbox = Sandbox::new();
+    for path in [r"C:\Users\k.cl", r"C:\temp\new.cl"] {
+        sandbox.write("p.toml", format!("kernel = \"{path}\"")).run("check p.toml").expect(1, &["begins an escape"]);
+    }
+    sandbox
+        .write("temp/new.cl", flat(1, 2))
+        .write("p.toml", r"kernel = 'temp\new.cl'")
+        .run("check p.toml")
+        .expect(0, &[]);
+    sandbox.run("new my~kernel").expect(0, &["kernelpad \"my kernel.cl\""]);
+}
+
 #[cfg(windows)]
 #[test]
 fn windows_takes_wildcards_and_names_in_any_letter_case() {

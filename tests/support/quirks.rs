@@ -35,6 +35,8 @@ pub fn assert_helpers_read_images(sandbox: &Sandbox) {
         { int2 p = (int2)(get_global_id(0), get_global_id(1)); write_imagef(out, p, (float4)(shade(in, p, 2), one())); }";
     assert_pixels(&sandbox.write("k.cl", kernel).render("k.cl"), (3, 2), |_, _| [51; 3]);
     assert!(!sandbox.run("check k.cl").expect(0, &[]).stdout.contains("warning"));
+    sandbox.edit("k.cl", "one())); }", "one()));\n");
+    sandbox.run("check k.cl").expect(1, &["k.cl:5:", "expected '}'"]);
     sandbox.edit("k.cl", "static float3", "static oops");
     sandbox.run("check k.cl").expect(1, &["k.cl:1:8: error"]);
 }

@@ -123,10 +123,7 @@ impl App {
     }
 
     fn device_menu(&mut self, ui: &mut Ui, snapshot: &Snapshot) {
-        let name = snapshot
-            .device
-            .as_deref()
-            .map_or("no device".into(), |device| device.name.chars().take(28).collect::<String>());
+        let name = snapshot.device.as_deref().map_or("no device".into(), |device| shortened(&device.name, 28));
         ui.menu_button(name, |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             let Some(survey) = self.linking.survey(ui.ctx()) else {
@@ -153,8 +150,7 @@ impl App {
         };
         let refusal = self.linking.refusals.last().filter(|_| link == Kind::Copy);
         // The whole reason is in the menu; the line has room for the cause.
-        let short = refusal
-            .map(|refusal| format!(" (no sharing: {})", refusal.why.summary().chars().take(48).collect::<String>()));
+        let short = refusal.map(|refusal| format!(" (no sharing: {})", shortened(&refusal.why.summary(), 48)));
         let title = if self.linking.is_switching() {
             "switching…".into()
         } else {
@@ -182,6 +178,10 @@ impl App {
             }
         });
     }
+}
+
+fn shortened(text: &str, letters: usize) -> String {
+    text.char_indices().nth(letters).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 fn build_state(ui: &mut Ui, snapshot: &Snapshot) {

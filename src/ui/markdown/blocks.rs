@@ -34,6 +34,7 @@ pub struct Look {
     pub is_italic: bool,
     pub is_struck: bool,
     pub is_code: bool,
+    pub is_quoted: bool,
     /// Only a web page: a lesson may be a stranger's, and the system would start a `file:` link's program.
     pub link: Option<String>,
 }
@@ -55,6 +56,7 @@ struct Reader {
     looks: Vec<Look>,
     runs: Vec<Run>,
     rows: Vec<Vec<Vec<Run>>>,
+    is_in_comment: bool,
 }
 
 impl Reader {
@@ -62,6 +64,11 @@ impl Reader {
         match event {
             Event::Start(tag) => self.open(tag),
             Event::End(tag) => self.close(tag),
+            Event::Html(html) | Event::InlineHtml(html)
+                if self.is_in_comment || html.trim_start().starts_with("<!--") =>
+            {
+                self.is_in_comment = !html.contains("-->");
+            }
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.write(&text, self.look()),
             Event::Code(text) => self.write(&text, Look { is_code: true, ..self.look() }),
             Event::SoftBreak => self.write(" ", self.look()),
@@ -98,7 +105,10 @@ impl Reader {
             Tag::Heading { .. } => look.is_heading = true,
             Tag::TableHead => look.is_strong = true,
             Tag::List(first_number) => self.containers.push(first_number),
-            Tag::BlockQuote(_) => self.containers.push(None),
+            Tag::BlockQuote(_) => {
+                look.is_quoted = true;
+                self.containers.push(None);
+            }
             Tag::Item => self.marker = Some(self.next_marker()),
             _ => {}
         }
@@ -165,7 +175,7 @@ mod tests {
     #[test]
     fn lists_tables_code_and_links_keep_their_words() {
         let text = "# Title\n\n3. a **b**\n   - `c`\n4. [d](https://x.org) [e](file:///bin/sh)\n\n   ```c\n   f();\n   ```\n\n\
-                    | g | h |\n| - | - |\n| i | |\n\n> j\nk <l>";
+                    | g | h |\n| - | - |\n| i | |\n\n> j\nk <l><!-- m -->\n\n<!-- n\no -->";
         let line = |Block { depth, marker, content }: Block| {
             let content = match content {
                 Content::Paragraph(runs) => spell(&runs),

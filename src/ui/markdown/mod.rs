@@ -64,6 +64,8 @@ fn words(ui: &mut Ui, runs: &[Run]) {
             match &look.link {
                 Some(url) => ui.hyperlink_to(text.underline(), url).on_hover_text(url),
                 None if look.is_code => ui.add(Label::new(text.color(Palette::of(ui).kind)).selectable(true)),
+                // The default font has no bold.
+                None if look.is_strong => ui.add(Label::new(text.color(Palette::of(ui).function)).selectable(true)),
                 None => ui.add(Label::new(text).selectable(true)),
             };
         }
@@ -74,8 +76,9 @@ fn styled(text: &str, look: &Look) -> RichText {
     let apply = |text, is_on: bool, style: fn(RichText) -> RichText| if is_on { style(text) } else { text };
     let text = apply(RichText::new(text), look.is_code, RichText::monospace);
     let text = apply(text, look.is_heading, RichText::heading);
-    let text = apply(text, look.is_strong || look.is_heading, RichText::strong);
-    let text = apply(text, look.is_italic, RichText::italics);
+    let text = apply(text, look.is_heading, RichText::strong);
+    let text = apply(text, look.is_quoted, RichText::weak);
+    let text = apply(text, look.is_italic || look.is_quoted, RichText::italics);
     apply(text, look.is_struck, RichText::strikethrough)
 }
 

@@ -99,10 +99,10 @@ impl Lessons {
             }
             leave
         });
-        paragraph(ui, RichText::new(format!("{}. {}", index + 1, lesson.title)).heading());
+        paragraph(ui, RichText::new(format!("{}. {}", index + 1, lesson.title)).heading().strong());
         egui::Panel::bottom("verdict")
             .frame(egui::Frame::NONE.inner_margin(egui::vec2(0.0, 6.0)))
-            .show(ui, |ui| attempt.progress(ui));
+            .show(ui, |ui| attempt.progress(ui, session.snapshot().device.is_some()));
         egui::ScrollArea::vertical().id_salt(index).auto_shrink(false).show(ui, |ui| {
             crate::ui::markdown::show(ui, &lesson.text);
             attempt.help(ui, lesson, workspace);
@@ -174,7 +174,7 @@ impl Attempt {
         });
     }
 
-    fn progress(&self, ui: &mut Ui) {
+    fn progress(&self, ui: &mut Ui, has_device: bool) {
         let side = ((ui.available_width() - 8.0) / 2.0).min(220.0);
         ui.horizontal(|ui| {
             for (picture, title) in self.pictures.iter().zip(["Target", "Difference (red)"]) {
@@ -195,7 +195,8 @@ impl Attempt {
             match &self.verdict {
                 Some((true, why)) => RichText::new(format!("Passed: {why}.")).color(palette.good),
                 Some((false, why)) => RichText::new(format!("Not yet: {why}.")).color(palette.warning),
-                None => RichText::new("Checking…").weak(),
+                None if has_device => RichText::new("Checking…").weak(),
+                None => RichText::new("Your answer is checked once there is a device.").weak(),
             },
         );
     }
