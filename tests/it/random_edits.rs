@@ -49,7 +49,7 @@ const PIECES: [&[&str]; 10] = [
     &[
         "kernel void paint(global int *table, global int *cells, global int *out, int gain) { if (I < 1.5f * gain) out[I] = cells[I] + table[I]; }",
         "kernel void paint(global int *table, global int *cells, global int *out, int gain, int frame) { if (I >= gain) out[I] = cells[I] * 2.0f + frame; }",
-        "kernel void paint(global int *table, global int *cells, global int *out, int gain, int frame) { if ((int)I == frame) out[I] = table[0] + gain; }",
+        "kernel void paint(global int *table, global int *cells, global int *out, int gain, int frame) { int i = I; if (i == frame) out[i] = table[0] + gain; }",
     ],
 ];
 
