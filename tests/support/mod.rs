@@ -185,7 +185,9 @@ pub fn drivers() -> [Sandbox; 3] {
 /// Lets the library start workers from within the tests' own process, with a home of its own.
 pub fn use_in_this_process() {
     kernelpad::worker::use_program(&binary());
-    kernelpad::folders::move_to(&Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("home-{}", std::process::id())));
+    // A process's id would not do for a name: Wine gives each run the same.
+    let name = format!("home-{:016x}", fastrand::u64(..));
+    kernelpad::folders::move_to(&Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
 }
 
 /// Checks every pixel against a formula.
