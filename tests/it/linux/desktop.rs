@@ -6,9 +6,6 @@ use crate::support::{
 };
 use std::{fs, os::unix::fs::PermissionsExt, process::Stdio};
 
-/// A point of the editor below the text.
-const EDITOR: (u32, u32) = (250, 500);
-
 const FIRST_COPY_BUTTON: (u32, u32) = (553, 140);
 const LOOK_AGAIN: (u32, u32) = (568, 436);
 
@@ -38,10 +35,10 @@ impl ClipboardTools {
 }
 
 /// The tools take the focus for a moment under Wayland, so keys are pressed until they have had their effect.
+/// The mouse stays out of it: the pointer of a weston inside X sometimes sticks in a corner.
 fn assert_pastes_and_copies(sandbox: &Sandbox, window: &Window, tools: &ClipboardTools) {
     let press = |keys: &[&str]| {
-        window.click(EDITOR);
-        keys.iter().for_each(|key| window.xdotool(&["key", key, "sleep", "0.3"]));
+        ["ctrl+e"].iter().chain(keys).for_each(|key| window.xdotool(&["key", key, "sleep", "0.3"]));
     };
     window.wait_for([10, 20, 51]);
     let pasted = format!("// größer 日本語\n{}", flat(30, 40));
